@@ -1,0 +1,1 @@
+"""PipelineXLab's Python SDK. Everything public is in `from pipelinexlab import px`."""

@@ -1,0 +1,1 @@
+"""Finds what a Function refers to, and writes it in the format of `_source`."""

@@ -1,0 +1,335 @@
+"""px.Flow: records what the user wires together, and writes it as a draft for the host to check."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from . import _keys, _types
+from ._errors import invalid, listing, pointer, refusal
+from ._function import Function
+from ._handles import FlowResult, Handle, Node, NodeInput, Source
+from ._places import Scope, caller, calling_frame
+from ._types import Interface, Shape, require_text
+from ._values import Classes, Json, dumps, encode_entry, enum_members
+
+if TYPE_CHECKING:
+    from ._capture.watch import Watch
+
+
+class Flow:
+    """A graph of Nodes with named inputs and results."""
+
+    __module__ = "pipelinexlab.px"
+
+    def __init__(self, key: str, *, label: str | None = None, description: str = "") -> None:
+        self._key = _keys.checked(key, "Flow", caller())
+        require_text(label=label, description=description)
+        self._label = _keys.readable(key) if label is None else label
+        self._description = description or ""
+        self._module = calling_frame().f_globals.get("__name__")
+        self._interface = Interface()
+        self._enums: list[type] = []
+        self._nodes: dict[str, Node] = {}
+        self._functions: dict[str, Function[..., Any]] = {}
+        # By key: the document's object, and where it was declared.
+        self._inputs: dict[str, tuple[Json, str]] = {}
+        self._results: dict[str, tuple[Json, str]] = {}
+        self._groups: dict[str, tuple[Json, str]] = {}
+        self._viewers: dict[str, tuple[Json, str]] = {}
+        self._drafted = b""
+        # What `_drafted` was made from; None once the Flow itself has changed.
+        self._watch: Watch | None = None
+
+    @property
+    def key(self) -> str:
+        return self._key
+
+    @property
+    def label(self) -> str:
+        return self._label
+
+    @property
+    def description(self) -> str:
+        return self._description
+
+    def __repr__(self) -> str:
+        return f"<px.Flow {self.key}>"
+
+    def input(
+        self,
+        key: str,
+        type: object,
+        *,
+        description: str = "",
+        unit: str | None = None,
+        constraints: Mapping[str, Any] | None = None,
+        allowed_values: Iterable[object] | None = None,
+    ) -> Source:
+        """Declares an input. `key` may be a symbol, such as `M_Ed`."""
+        scope = Scope()
+        naming = _port_naming(key, self._inputs, "inputs", scope.location)
+        if constraints is not None:
+            if (
+                allowed_values is not None
+                or not isinstance(constraints, Mapping)
+                or constraints.keys() - {"version"} != {"allowedValues"}
+                or constraints.get("version", 1) != 1
+            ):
+                help = 'give either `constraints={"allowedValues": [...]}` or `allowed_values=[...]`'
+                raise invalid(f"input `{key}` has constraints that are not understood", help, scope.location)
+            allowed_values = constraints["allowedValues"]
+        marker = _types.input(unit=unit, description=description or None, allowed_values=allowed_values)
+        shape = self._interface.read(type, scope, f"input `{key}`")
+        shape.mark(marker)
+        self._add_port(self._inputs, naming, shape, shape.constraints(), scope.location)
+        return Source(self, key, {"kind": "flowInput", "portKey": naming["portKey"]}, shape)
+
+    def node(
+        self, key: str, function: Function[..., Any], inputs: Mapping[str, object] | None = None
+    ) -> Node:
+        """Places a Function. Each of `inputs` is a source to connect, or a literal value."""
+        location = caller()
+        _new_key(key, self._nodes, "Node", location)
+        if not isinstance(function, Function):
+            name = getattr(function, "__name__", None)
+            raise invalid(
+                f"Node `{key}` needs a Function, not {f'`{name}`' if name else repr(function)}",
+                'put `@px.function(key="...")` on the function, above any other decorator',
+                location,
+            )
+        if not isinstance(inputs, Mapping | None):
+            raise invalid(
+                f"the inputs of Node `{key}` are not a dict", 'write `inputs={"span": span}`', location
+            )
+        placed = self._functions.get(function.key, function)
+        if placed is not function:
+            from ._capture.capture import refuse_unless_alike
+
+            refuse_unless_alike(placed, function, location)
+        node = Node(self, key, function, location)
+        ports = node.inputs
+        for name, value in (inputs or {}).items():
+            port = ports[name]
+            if isinstance(value, Handle):
+                binding = self._source(value, location)._binding
+            else:
+                binding = {"kind": "literal", "value": encode_entry(value, f"`{port._name}`", location)}
+            self._bind(port, binding, location)
+        self._nodes[key] = node
+        self._functions[function.key] = placed
+        self._watch = None
+        return node
+
+    def connect(self, source: Source | Node, destination: NodeInput) -> None:
+        """Feeds a Node's input from a Flow input or from another Node's result."""
+        location = caller()
+        binding = self._source(source, location)._binding
+        if not isinstance(destination, NodeInput):
+            raise refusal(
+                "PX_PORT_DIRECTION_MISMATCH",
+                f"{_named(destination)} is not a Node's input, so nothing can be connected to it",
+                help="write `flow.connect(source, node.inputs.name)`",
+                location=location,
+            )
+        self._own(destination, location)
+        self._bind(destination, binding, location)
+
+    def result(
+        self, key: str, source: Source | Node, *, description: str | None = None, unit: str | None = None
+    ) -> FlowResult:
+        """Declares a result with its source's type and unit. `unit` asks for a conversion."""
+        location = caller()
+        naming = _port_naming(key, self._results, "results", location)
+        source = self._source(source, location)
+        shape = Shape()
+        vars(shape).update(vars(source._shape))
+        shape.mark(_types.result(unit=unit, description=description))
+        if shape.cls and not issubclass(shape.cls, Enum):
+            self._interface.add_record(shape.cls)
+        self._add_port(self._results, naming, shape, {"source": source._binding}, location)
+        return FlowResult(self, naming["portKey"], key)
+
+    def group(self, key: str, members: Iterable[Node | str], *, label: str | None = None) -> None:
+        """Groups Nodes for display."""
+        location = caller()
+        _new_key(key, self._groups, "Group", location)
+        require_text(label=label)
+        keys = self._members(members, Node, "Nodes", location)
+        label = _keys.readable(key) if label is None else label
+        self._groups[key] = {"groupKey": key, "label": label, "members": keys}, location
+        self._watch = None
+
+    def viewer(
+        self, key: str, results: Iterable[FlowResult | str], *, position: tuple[float, float] = (0, 0)
+    ) -> None:
+        """Shows some of the Flow's results on its canvas."""
+        location = caller()
+        _new_key(key, self._viewers, "viewer", location)
+        keys = list(map(_keys.derive, self._members(results, FlowResult, "results", location)))
+        if not (
+            isinstance(position, tuple | list)
+            and len(position) == 2
+            and all(isinstance(number, int | float) and math.isfinite(number) for number in position)
+        ):
+            raise invalid(
+                f"viewer `{key}` has the position {position!r}", "give two numbers, (x, y)", location
+            )
+        renderer = {"key": "core.result", "version": 1}
+        place = {"x": position[0], "y": position[1]}
+        self._viewers[key] = {"renderer": renderer, "results": keys, "position": place}, location
+        self._watch = None
+
+    def _add_port(
+        self, ports: dict[str, tuple[Json, str]], naming: Json, shape: Shape, rest: Json, location: str
+    ) -> None:
+        port = naming | shape.members() | {"description": shape.description or ""} | rest
+        ports[naming["portKey"]] = port, location
+        if shape.cls and issubclass(shape.cls, Enum):
+            self._enums.append(shape.cls)
+        self._watch = None
+
+    def _own(self, handle: Handle, location: str) -> None:
+        if handle._flow is not self:
+            again = ", made before this one" if handle._flow.key == self.key else ""
+            raise refusal(
+                "PX_PORT_NOT_FOUND" if isinstance(handle, Source | NodeInput) else "PX_TARGET_NOT_FOUND",
+                f"`{handle._name}` belongs to another Flow, `{handle._flow.key}`{again}",
+                help=f"use the inputs, Nodes and results that this Flow `{self.key}` returned",
+                location=location,
+            )
+
+    def _source(self, source: object, location: str) -> Source:
+        if isinstance(source, Node):
+            first, *others = source.results
+            if others:
+                raise refusal(
+                    "PX_CARDINALITY_AMBIGUOUS",
+                    f"Node `{source.key}` has several results: {listing(source.results)}",
+                    help=f"choose one, as in `.results.{first}`",
+                    location=location,
+                )
+            source = source.results[first]
+        if not isinstance(source, Source):
+            raise refusal(
+                "PX_PORT_DIRECTION_MISMATCH",
+                f"{_named(source)} is not a Flow's input or a Node's result, so it cannot be a source",
+                help="the source comes first; a literal goes in `flow.node(..., inputs={...})`",
+                location=location,
+            )
+        self._own(source, location)
+        return source
+
+    def _bind(self, port: NodeInput, binding: Json, location: str) -> None:
+        bindings = port._node._bindings
+        if port.key in bindings:
+            raise refusal(
+                "PX_CARDINALITY_AMBIGUOUS",
+                f"`{port._name}` is already connected, at {bindings[port.key][1]}",
+                help="an input has one source; remove one of the two",
+                location=location,
+                nodeKey=port._node.key,
+                portKey=port.key,
+            )
+        bindings[port.key] = binding, location
+        self._watch = None
+
+    def _members(self, members: object, kind: type[Handle], what: str, location: str) -> list[str]:
+        keys = []
+        for member in (
+            members if isinstance(members, Iterable) and not isinstance(members, str) else [members]
+        ):
+            if isinstance(member, kind):
+                self._own(member, location)
+                member = member.key
+            if not isinstance(member, str):
+                raise invalid(f"{_named(member)} is not one of the Flow's {what} or their keys", "", location)
+            keys.append(member)
+        return keys
+
+    def _draft(self) -> bytes:
+        """The Flow with its Functions as they are now: the same object until something changes."""
+        if self._watch is not None and self._watch.unchanged():
+            return self._drafted
+        from ._capture.capture import capture_all
+
+        functions, watch = capture_all(self._functions.values())
+        draft = dumps({"document": self._document(), "functions": functions, "locations": self._locations()})
+        if draft != self._drafted:
+            self._drafted = draft
+        self._watch = watch
+        return self._drafted
+
+    def _document(self) -> Json:
+        presentation: Json = {"nodes": {}}
+        if self._viewers:
+            presentation["viewers"] = {key: viewer for key, (viewer, _) in self._viewers.items()}
+        return {
+            "schemaVersion": 2 if self._viewers else 1,
+            "flowKey": self.key,
+            "label": self.label,
+            "description": self.description,
+            **self._interface.definitions(),
+            "inputs": [port for port, _ in self._inputs.values()],
+            "results": [port for port, _ in self._results.values()],
+            "nodes": [
+                {
+                    "nodeKey": key,
+                    "target": {"kind": "projectFunction", "functionKey": node._function.key},
+                    "inputBindings": {port: binding for port, (binding, _) in node._bindings.items()},
+                }
+                for key, node in self._nodes.items()
+            ],
+            "groups": [group for group, _ in self._groups.values()],
+            "externalSubflows": [],
+            "presentation": presentation,
+            "dependencies": [],
+            "authoring": {"mode": "sdkLinked"},
+        }
+
+    def _locations(self) -> dict[str, str]:
+        locations = {}
+        for member, entries in (
+            ("inputs", self._inputs),
+            ("results", self._results),
+            ("groups", self._groups),
+        ):
+            for index, (_, location) in enumerate(entries.values()):
+                locations[f"/{member}/{index}"] = location
+        for index, node in enumerate(self._nodes.values()):
+            locations[f"/nodes/{index}"] = node._location
+            for port, (_, location) in node._bindings.items():
+                locations[f"/nodes/{index}/inputBindings/{port}"] = location
+        for key, (_, location) in self._viewers.items():
+            locations[pointer("presentation", "viewers", key)] = location
+        return locations
+
+    def _classes(self) -> Classes:
+        """The classes for `decode`. An enum type has no key, so two Enums with equal values give strings."""
+        classes: dict[str | tuple[str, ...], type] = dict(self._interface.record_classes.items())
+        enums: dict[tuple[str, ...], set[type]] = {}
+        for cls in (*self._enums, *self._interface.field_classes.values()):
+            if issubclass(cls, Enum):
+                enums.setdefault(tuple(enum_members(cls)), set()).add(cls)
+        classes.update((values, found.pop()) for values, found in enums.items() if len(found) == 1)
+        return classes
+
+
+def _named(value: object) -> str:
+    return f"`{value._name}`" if isinstance(value, Handle) else f"{value!r:.60}"
+
+
+def _new_key(key: str, taken: Mapping[str, object], what: str, location: str) -> None:
+    if _keys.checked(key, what, location) in taken:
+        raise _keys.collision(key, key, f"{what}s", location)
+
+
+def _port_naming(symbol: str, ports: dict[str, tuple[Json, str]], what: str, location: str) -> Json:
+    if not (isinstance(symbol, str) and symbol.isidentifier()):
+        _keys.checked(symbol, what[:-1], location)
+    naming = _keys.naming("portKey", symbol)
+    if (key := naming["portKey"]) in ports:
+        raise _keys.collision(ports[key][0].get("symbol", key), symbol, f"{what} of the Flow", location)
+    return naming

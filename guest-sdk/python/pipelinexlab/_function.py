@@ -1,0 +1,236 @@
+"""@px.function: a Python function with the descriptor that its signature declares."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, ParamSpec, TypeVar
+
+from . import _keys
+from ._errors import invalid
+from ._places import Scope, caller
+from ._types import Interface, Shape, Undefined, require_text, undefined
+from ._values import Json, encode_entry
+
+if TYPE_CHECKING:
+    from ._capture.capture import Captured
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_SIDE_EFFECTS = ("none", "idempotent", "external")
+
+
+class Limits(NamedTuple):
+    """What one Attempt may use. None leaves the Project's default."""
+
+    seconds: float | None = None
+    memory_mb: int | None = None
+    fuel: int | None = None
+
+
+class Signature:
+    """A function's ports, and how to call it with them."""
+
+    def __init__(self, target: Callable[..., Any], scope: Scope) -> None:
+        import inspect
+
+        self.interface = Interface()
+        name = f"`{target.__name__}`"
+        try:
+            signature = inspect.signature(target)
+        except NameError as error:
+            raise undefined(name, error, scope) from None
+        self.inputs: dict[str, Shape] = {}
+        self.defaults: Json = {}
+        # How many leading inputs are passed by position.
+        self.positional = 0
+        for parameter in signature.parameters.values():
+            what = f"parameter `{parameter.name}` of {name}"
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                raise invalid(
+                    f"{what} takes any number of values", "name each, or use list[T]", scope.location
+                )
+            if parameter.annotation is parameter.empty:
+                raise invalid(f"{what} has no annotation", f"write `{parameter.name}: float`", scope.location)
+            self.inputs[parameter.name] = self.interface.read(parameter.annotation, scope, what)
+            optional = parameter.default is not parameter.empty
+            if optional:
+                self.defaults[parameter.name] = parameter.default
+            if parameter.kind is parameter.POSITIONAL_ONLY or (
+                parameter.kind is parameter.POSITIONAL_OR_KEYWORD and not optional
+            ):
+                self.positional += 1
+        _keys.refuse_collisions(self.inputs, f"parameters of {name}", scope.location)
+
+        help = "write `-> float`, or name a px.Results subclass for several results"
+        if signature.return_annotation in (signature.empty, None, "None"):
+            raise invalid(f"{name} declares no result", help, scope.location)
+        returned = self.interface.read(
+            signature.return_annotation, scope, f"the result of {name}", results=True
+        )
+        self.results_class = returned.cls if returned.type["kind"] == "results" else None
+        self.results = (
+            self.interface.fields(self.results_class) if self.results_class else {"result": returned}
+        )
+        if self.results_class and (returned.nullable or not self.results):
+            raise invalid(f"{name} must return a px.Results with at least one field", help, scope.location)
+
+    def classes(self) -> dict[str, type]:
+        """The classes that the runner needs, under the names that the source format gives them."""
+        found = {f"record/{key}": cls for key, cls in sorted(self.interface.record_classes.items())}
+        places = {f"field/{key}/{field}": cls for (key, field), cls in self.interface.field_classes.items()}
+        for side, shapes in (("input", self.inputs), ("result", self.results)):
+            places |= {
+                f"{side}/{_keys.derive(name)}": shape.cls for name, shape in shapes.items() if shape.cls
+            }
+        found |= {place: cls for place, cls in places.items() if not hasattr(cls, "__px_fields__")}
+        if self.results_class:
+            found["results"] = self.results_class
+        return found
+
+
+class Function(Generic[P, R]):
+    """A calculation that a Flow can place. Calling it runs it natively, for debugging."""
+
+    __module__ = "pipelinexlab.px"
+    __name__: str
+    __wrapped__: Callable[P, R]
+
+    def __init__(
+        self, target: Callable[P, R], heading: Json, policy: Json, helpers: tuple[object, ...]
+    ) -> None:
+        functools.update_wrapper(self, target, ("__module__", "__name__", "__qualname__", "__doc__"), ())
+        self._heading = heading
+        self._policy = policy
+        self._helpers = helpers
+        self._scope = Scope()
+        self._captured: Captured | None = None
+        # An annotation may name a class further down the file; then the first use reads it.
+        with suppress(Undefined):
+            self._descriptor()
+
+    @property
+    def key(self) -> str:
+        return str(self._heading["functionKey"])
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.__wrapped__(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<px.Function {self.key}>"
+
+    def __reduce__(self) -> str:
+        return str(vars(self)["__qualname__"])
+
+    @functools.cached_property
+    def _signature(self) -> Signature:
+        return Signature(self.__wrapped__, self._scope)
+
+    @functools.cached_property
+    def _ports(self) -> dict[str, dict[str, str]]:
+        """For `inputs` and `results`: each port's symbol by its key."""
+        sides = {"inputs": self._signature.inputs, "results": self._signature.results}
+        return {side: {_keys.derive(name): name for name in names} for side, names in sides.items()}
+
+    def _descriptor(self) -> Json:
+        signature = self._signature
+        inputs = []
+        for name, shape in signature.inputs.items():
+            port: Json = _keys.naming("portKey", name) | shape.members()
+            if name in signature.defaults:
+                what = f"the default of `{name}`"
+                port["required"] = False
+                port["default"] = encode_entry(signature.defaults[name], what, self._scope.location)
+            inputs.append(port | shape.constraints() | {"connection": True})
+        results = [
+            {**_keys.naming("portKey", name), **shape.members(), "connection": True}
+            for name, shape in signature.results.items()
+        ]
+        ports = {"inputs": inputs, "results": results}
+        return self._heading | signature.interface.definitions() | ports | self._policy
+
+
+def _limits(limits: object, location: str) -> Json:
+    if not isinstance(limits, Limits):
+        raise invalid(f"`limits` is {limits!r}", "write `limits=px.Limits(seconds=10)`", location)
+    members = {}
+    for name, member, value in zip(limits._fields, ("seconds", "memoryMb", "fuel"), limits, strict=True):
+        if value is None:
+            continue
+        whole = name != "seconds"
+        if type(value) not in (int, float) or not 0 < value < math.inf or (whole and value % 1):
+            raise invalid(
+                f"limit `{name}` is {value!r}", f"use a positive {'whole ' * whole}number", location
+            )
+        members[member] = int(value) if whole else value
+    return {"limits": members} if members else {}
+
+
+def _first_paragraph(docstring: str | None) -> str:
+    lines = [line.strip() for line in (docstring or "").expandtabs().strip().split("\n")]
+    return " ".join(" ".join(lines[: [*lines, ""].index("")]).split())
+
+
+def function(
+    _target: None = None,
+    /,
+    *,
+    key: str | None = None,
+    version: str | None = None,
+    label: str | None = None,
+    description: str | None = None,
+    helpers: Iterable[object] = (),
+    deterministic: bool = True,
+    side_effect: Literal["none", "idempotent", "external"] = "none",
+    capabilities: Iterable[str] = (),
+    limits: Limits | None = None,
+) -> Callable[[Callable[P, R]], Function[P, R]]:
+    """Declares a Function. `key` is required: it is the identity that survives a rename in Python.
+
+    `helpers` lists the functions, classes, modules or global names that the code reaches only dynamically.
+    """
+    location = caller()
+    require_text(version=version, label=label, description=description)
+    if not isinstance(deterministic, bool):
+        raise invalid(f"`deterministic` is {deterministic!r}", "use True or False", location)
+    if side_effect not in _SIDE_EFFECTS:
+        raise invalid(f"`side_effect` is {side_effect!r}", 'use "none", "idempotent" or "external"', location)
+    for name, values in (("helpers", helpers), ("capabilities", capabilities)):
+        if isinstance(values, str | type) or not isinstance(values, Iterable):
+            raise invalid(f"`{name}` is {values!r}, not a list", f"write `{name}=[...]`", location)
+    listed, declared = tuple(helpers), list(capabilities)
+    for capability in declared:
+        require_text(capability=capability)
+    execution: Json = {"deterministic": deterministic, "sideEffect": side_effect}
+    if limits is not None:
+        execution |= _limits(limits, location)
+    policy = {"executionPolicy": execution, "capabilities": sorted(set(declared))}
+
+    def declare(target: Callable[P, R]) -> Function[P, R]:
+        import inspect
+
+        if key is None:
+            name = target if isinstance(target, str) else getattr(target, "__name__", "my_function")
+            help = f'write `@px.function(key="{_keys.snake_case(name)}")`'
+            raise invalid(
+                "`@px.function` needs a key, which stays when the Python name changes", help, location
+            )
+        inner = inspect.unwrap(target)
+        if not inspect.isfunction(inner) or isinstance(target, Function):
+            raise invalid(f"`@px.function` goes on a `def`, once, not on {target!r}", location=location)
+        if inner.__code__.co_flags & (
+            inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+        ):
+            help = "use a plain `def` that returns its results"
+            raise invalid(f"`{inner.__name__}` is asynchronous or a generator", help, location)
+        heading: Json = {"schemaVersion": 1, "functionKey": _keys.checked(key, "Function", location)}
+        if version is not None:
+            heading["version"] = version
+        heading["label"] = _keys.readable(key) if label is None else label
+        heading["description"] = _first_paragraph(target.__doc__) if description is None else description
+        return Function(target, heading, policy, listed)
+
+    return declare if _target is None else declare(_target)

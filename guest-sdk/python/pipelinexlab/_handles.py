@@ -1,0 +1,126 @@
+"""What a Flow hands back to be wired: its Nodes, their ports, and its own inputs and results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from . import _keys
+from ._errors import PortError, listing, refusal
+from ._places import caller
+from ._types import Shape
+from ._values import Json
+
+if TYPE_CHECKING:
+    from ._flow import Flow
+    from ._function import Function
+
+
+class Handle:
+    def __init__(self, flow: Flow, key: str, name: str) -> None:
+        self._flow = flow
+        self._name = name
+        self.key = key
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._name} of Flow {self._flow.key}>"
+
+
+class Source(Handle):
+    """A Flow's input or a Node's result."""
+
+    def __init__(self, flow: Flow, name: str, binding: Json, shape: Shape) -> None:
+        super().__init__(flow, binding["portKey"], name)
+        self._binding = binding
+        self._shape = shape
+
+
+class NodeInput(Handle):
+    def __init__(self, node: Node, key: str, name: str) -> None:
+        super().__init__(node._flow, key, name)
+        self._node = node
+
+
+class FlowResult(Handle):
+    """A Flow's result, for `flow.viewer`."""
+
+
+class Node(Handle):
+    """A Function placed in a Flow."""
+
+    def __init__(self, flow: Flow, key: str, function: Function[..., Any], location: str) -> None:
+        super().__init__(flow, key, key)
+        self._function = function
+        self._location = location
+        # By port key: the binding, and where it was made.
+        self._bindings: dict[str, tuple[Json, str]] = {}
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(self)
+
+    @property
+    def results(self) -> Outputs:
+        return Outputs(self)
+
+
+class _Ports:
+    """One side of a Node. It has no public attribute of its own, so none can hide a port."""
+
+    _side = ""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._symbols = node._function._ports[self._side]
+
+    def _find(self, name: str) -> tuple[str, str]:
+        key = _keys.derive(name) if isinstance(name, str) else ""
+        symbol = self._symbols.get(key)
+        if symbol is None or name not in (key, symbol):
+            raise refusal(
+                "PX_PORT_NOT_FOUND",
+                f"Node `{self._node.key}` has no {self._side[:-1]} `{name}`",
+                help=f"its {self._side} are {listing(self._symbols.values())}",
+                location=caller(),
+                kind=PortError,
+                nodeKey=self._node.key,
+                portKey=str(name),
+            )
+        return key, symbol
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._symbols.values())
+
+    def __dir__(self) -> list[str]:
+        return list(self)
+
+    def __repr__(self) -> str:
+        return f"<{self._side} of Node {self._node.key}: {', '.join(self)}>"
+
+    def __reduce__(self) -> tuple[type, tuple[Node]]:
+        return type(self), (self._node,)
+
+
+class Inputs(_Ports):
+    _side = "inputs"
+
+    def __getitem__(self, name: str) -> NodeInput:
+        key, symbol = self._find(name)
+        return NodeInput(self._node, key, f"{self._node.key}.inputs.{symbol}")
+
+    def __getattr__(self, name: str) -> NodeInput:
+        return self[name]
+
+
+class Outputs(_Ports):
+    _side = "results"
+
+    def __getitem__(self, name: str) -> Source:
+        node = self._node
+        key, symbol = self._find(name)
+        binding = {"kind": "nodeResult", "nodeKey": node.key, "portKey": key}
+        shape = node._function._signature.results[symbol]
+        return Source(node._flow, f"{node.key}.results.{symbol}", binding, shape)
+
+    def __getattr__(self, name: str) -> Source:
+        return self[name]

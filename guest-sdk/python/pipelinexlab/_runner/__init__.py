@@ -1,0 +1,1 @@
+"""What runs inside the sandbox: Function calls, and the evaluation of Flow files."""

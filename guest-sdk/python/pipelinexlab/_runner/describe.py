@@ -1,0 +1,85 @@
+"""Evaluates a Flow's Python file, and returns the draft of the Flow that it declares."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module, invalidate_caches
+from types import ModuleType
+
+from .._capture import capture, typed  # noqa: F401 (`capture` must be loaded before the user's folder can hide what it imports)
+from .._errors import Error, listing, refusal
+from .._flow import Flow
+from .._places import FILE_MODULE
+from .failure import Failure, from_exception
+
+
+def describe_file(request: bytes) -> bytes:
+    """From JSON `{"folder", "file", "flowKey"}` to the chosen Flow's draft."""
+    parts = json.loads(request)
+    folder = os.path.abspath(parts["folder"])
+    try:
+        module = _evaluate(folder, parts["file"])
+        return _choose(module, parts["file"], parts.get("flowKey"))._draft()
+    except Error as error:
+        raise Failure("refused", json.dumps(error.diagnostics, default=str)) from None
+    except BaseException as error:
+        raise from_exception(error, root=os.path.join(folder, "")) from None
+
+
+def _evaluate(folder: str, file: str) -> ModuleType:
+    path = os.path.join(folder, file)
+    _make_importable(folder, file)
+    os.chdir(folder)
+    sys.argv = [file]
+    typed.listen()
+    module = sys.modules[FILE_MODULE] = ModuleType(FILE_MODULE)
+    module.__file__ = path
+    with open(path, "rb") as stream:
+        code = compile(stream.read(), path, "exec", dont_inherit=True)
+    exec(code, vars(module))
+    return module
+
+
+def _make_importable(folder: str, file: str) -> None:
+    """Lets the file's neighbours hide standard modules as they do natively, but not the file itself."""
+    for entry in os.listdir(folder):
+        name = entry.removesuffix(".py")
+        if name not in sys.stdlib_module_names or not entry.endswith(".py"):
+            continue
+        if entry == file:
+            if name not in ("antigravity", "this"):
+                with suppress(ImportError):
+                    import_module(name)
+        elif getattr(getattr(sys.modules.get(name), "__spec__", None), "has_location", False):
+            del sys.modules[name]
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, folder)
+    invalidate_caches()
+
+
+def _choose(module: ModuleType, file: str, key: str | None) -> Flow:
+    flows = list({id(value): value for value in vars(module).values() if isinstance(value, Flow)}.values())
+    keys = [flow.key for flow in flows]
+    matching = [flow for flow in flows if key in (None, flow.key)]
+    chosen = [flow for flow in matching if flow._module == FILE_MODULE] or matching
+    if len(chosen) == 1:
+        return chosen[0]
+    if chosen:
+        raise refusal(
+            "PX_AMBIGUOUS_TARGET",
+            f"{file} has several Flows: {listing(flow.key for flow in chosen)}",
+            help="choose one with `--flow KEY`"
+            if key is None
+            else "give each Flow its own key, for `--flow`",
+            location=file,
+            flowKeys=keys,
+        )
+    if flows:
+        message, help = f"{file} has no Flow `{key}`, only {listing(keys)}", "choose one with `--flow KEY`"
+    else:
+        message = f"{file} has no Flow to run or to choose with `--flow`"
+        help = 'assign `flow = px.Flow("key")` at the top level, outside `if __name__ == "__main__":`'
+    raise refusal("PX_TARGET_NOT_FOUND", message, help=help, location=file, flowKeys=keys)

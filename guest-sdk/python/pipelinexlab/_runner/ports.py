@@ -1,0 +1,139 @@
+"""Generates, from a descriptor, the code that reads a call's inputs, makes it, and writes its results.
+
+The code runs after a captured script, among its variables. It finds the inputs in `given`, where every JSON
+number is already a float, and leaves the results in `written`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container
+
+from .._values import PARSERS, Json
+
+_EXACT = {"float64": "float", "int64": "int", "boolean": "bool", "string": "str", "enum": "str"}
+
+
+def _symbol(port: Json) -> str:
+    return str(port.get("symbol") or port.get("portKey") or port["fieldKey"])
+
+
+class _Generator:
+    def __init__(self, descriptor: Json, places: Container[str]) -> None:
+        records = descriptor.get("typeDefinitions", {}).get("records", [])
+        self.records = {record["recordKey"]: record["fields"] for record in records}
+        self.places = places
+        self.lines: list[str] = []
+        self.names: dict[tuple[str, str], str] = {}
+
+    def declare(self, role: str, place: str) -> tuple[str, bool]:
+        """A global's name, and whether it has yet to be defined."""
+        new = (role, place) not in self.names
+        return self.names.setdefault((role, place), f"{role}_{len(self.names)}"), new
+
+    def constant(self, role: str, place: str, expression: str) -> str:
+        name, new = self.declare(role, place)
+        if new:
+            self.lines.append(f"{name} = {expression}")
+        return name
+
+    def cls(self, place: str) -> str:
+        return self.constant("cls", place, f"classes[{place!r}]")
+
+    def members(self, place: str) -> str:
+        return self.constant("members", place, f"enum_members({self.cls(place)})")
+
+    def read(self, value: str, type: Json, nullable: bool, place: str) -> str:
+        kind = type["kind"]
+        read = value
+        if kind == "record":
+            read = f"{self.record_reader(type['recordKey'])}({value})"
+        elif kind == "table":
+            read = f"list(map({self.record_reader(type['recordKey'])}, {value}))"
+        elif kind == "list":
+            item = self.read("item", type["item"], type.get("itemNullable", False), place)
+            read = value if item == "item" else f"[{item} for item in {value}]"
+        elif kind == "enum" and place in self.places:
+            read = f"{self.members(place)}[{value}]"
+        elif kind in PARSERS and kind != "float64":
+            read = f"parse_{kind}({value})"
+        return f"(None if {value} is None else {read})" if nullable and read != value else read
+
+    def record_reader(self, key: str) -> str:
+        name, new = self.declare("read", key)
+        if not new:
+            return name
+        cls = self.cls(f"record/{key}")
+        plain = self.constant("plain", key, f"is_plain({cls})")
+        fields = self.records[key]
+        direct, named = [], []
+        for field in fields:
+            member = field["fieldKey"]
+            value = self.read(f"row[{member!r}]", field["type"], field["nullable"], f"field/{key}/{member}")
+            direct.append(f"  made.{_symbol(field)} = {value}")
+            named.append(f" if {member!r} in row: values[{_symbol(field)!r}] = {value}")
+        self.lines += [f"def {name}(row):", f" if {plain} and len(row) == {len(fields)}:"]
+        self.lines += [f"  made = new({cls})", *direct, "  return made"]
+        self.lines += [" values = {}", *named, f" return construct({cls}, values)"]
+        return name
+
+    def write(self, type: Json, nullable: bool, place: str) -> str:
+        """An expression that writes the variable `value`."""
+        kind = type["kind"]
+        if kind == "record":
+            written = f"{self.record_writer(type['recordKey'])}(value)"
+        elif kind == "table":
+            written = f"each(value, {self.record_writer(type['recordKey'])})"
+        elif kind == "list":
+            item = self.write(type["item"], type.get("itemNullable", False), place)
+            written = f"each(value, lambda value: {item})"
+        elif kind == "enum" and place in self.places:
+            texts = f"{{id(found): text for text, found in {self.members(place)}.items()}}"
+            written = f"member(value, {self.cls(place)}, {self.constant('texts', place, texts)})"
+        elif kind in _EXACT:
+            written = f"(value if type(value) is {_EXACT[kind]} else scalar(value, {kind!r}))"
+        else:
+            written = f"scalar(value, {kind!r})"
+        return f"(None if value is None else {written})" if nullable else written
+
+    def write_members(self, ports: list[Json], place: str, whole: bool = False) -> list[str]:
+        """Statements that write the attributes of `row`, or `row` itself if `whole`, into `written`."""
+        lines = ["written = {}", "try:", " pass"]
+        for port in ports:
+            key = port.get("portKey") or port["fieldKey"]
+            written = self.write(port["type"], port.get("nullable", False), f"{place}/{key}")
+            lines.append(f" value = row{'' if whole else '.' + _symbol(port)}")
+            lines.append(f" written[{key!r}] = {written}")
+        symbols = tuple(map(_symbol, ports))
+        return [*lines, "except Misfit as found:", f" raise found.inside({symbols!r}[len(written)])"]
+
+    def record_writer(self, key: str) -> str:
+        name, new = self.declare("write", key)
+        if new:
+            cls = self.cls(f"record/{key}")
+            symbols = {field["fieldKey"]: _symbol(field) for field in self.records[key]}
+            body = self.write_members(self.records[key], f"field/{key}")
+            self.lines += [f"def {name}(row):", f" if type(row) is not {cls}:"]
+            self.lines += [f"  row = as_record(row, {cls}, {symbols!r})"]
+            self.lines += [*(f" {line}" for line in body), " return written"]
+        return name
+
+
+def generate(descriptor: Json, positional: int, places: Container[str]) -> str:
+    """`places` has the keys of the script's `classes`."""
+    generator = _Generator(descriptor, places)
+    arguments, optional = [], []
+    for index, port in enumerate(descriptor["inputs"]):
+        key = port["portKey"]
+        value = generator.read(f"given[{key!r}]", port["type"], port.get("nullable", False), f"input/{key}")
+        required = port.get("required", True)
+        if index < positional:
+            arguments.append(value if required else f"{value} if {key!r} in given else defaults[{key!r}]")
+        else:
+            optional.append(f"if {key!r} in given: named[{_symbol(port)!r}] = {value}")
+    call = ["named = {}", *optional, f"row = entry({', '.join([*arguments, '**named'])})"]
+    if "results" in places:
+        call.append(
+            "if not isinstance(row, classes['results']): raise misfit(row, classes['results'].__name__)"
+        )
+    call += generator.write_members(descriptor["results"], "result", whole="results" not in places)
+    return "\n".join(generator.lines + call)

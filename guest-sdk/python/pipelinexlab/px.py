@@ -1,0 +1,64 @@
+"""The public names: declare Functions and Flows, then run them through a Client."""
+
+from typing import TYPE_CHECKING
+
+from ._capture import typed as _typed
+from ._errors import Diagnostic, Error
+from ._errors import refusal as _refusal
+from ._flow import Flow
+from ._function import Function, Limits, function
+from ._places import caller as _caller
+from ._record import Results, record
+from ._types import Table, input, result
+
+# The client's names stay out, so that `import *` works where there is no client.
+__all__ = [
+    "Diagnostic",
+    "Error",
+    "Flow",
+    "Function",
+    "Limits",
+    "Results",
+    "Table",
+    "function",
+    "input",
+    "record",
+    "result",
+]
+
+_CLIENT_NAMES = ("Client", "FlowDocument", "Run", "Snapshot", "dumps", "loads")
+
+if TYPE_CHECKING:
+    # isort: off
+    from .client import (  # type: ignore[import-not-found, import-untyped, unused-ignore]
+        Client as Client,
+        FlowDocument as FlowDocument,
+        Run as Run,
+        Snapshot as Snapshot,
+        dumps as dumps,
+        loads as loads,
+    )
+    # isort: on
+else:
+
+    def __getattr__(name):
+        if name not in _CLIENT_NAMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        try:
+            client = import_module("pipelinexlab.client")
+        except ModuleNotFoundError as error:
+            if error.name != "pipelinexlab.client":
+                raise
+            raise _refusal(
+                "PX_DECLARATION_INVALID",
+                f"`px.{name}` is not available in the sandbox, which only reads declarations",
+                help='put client code under `if __name__ == "__main__":`',
+                location=_caller(),
+            ) from None
+        value = globals()[name] = getattr(client, name)
+        return value
+
+
+_typed.listen_natively()
