@@ -34,6 +34,8 @@ class Flow:
         self._enums: list[type] = []
         self._nodes: dict[str, Node] = {}
         self._functions: dict[str, Function[..., Any]] = {}
+        # Further objects under one of those keys, and where each was placed.
+        self._twins: dict[Function[..., Any], str] = {}
         # By key: the document's object, and where it was declared.
         self._inputs: dict[str, tuple[Json, str]] = {}
         self._results: dict[str, tuple[Json, str]] = {}
@@ -120,6 +122,8 @@ class Flow:
             self._bind(port, binding, location)
         self._nodes[key] = node
         self._functions[function.key] = placed
+        if placed is not function:
+            self._twins[function] = location
         self._watch = None
         return node
 
@@ -253,9 +257,11 @@ class Flow:
         """The Flow with its Functions as they are now: the same object until something changes."""
         if self._watch is not None and self._watch.unchanged():
             return self._drafted
-        from ._capture.capture import capture_all
+        from ._capture.capture import capture_all, refuse_unless_alike
 
         functions, watch = capture_all(self._functions.values())
+        for twin, location in self._twins.items():
+            watch.include(refuse_unless_alike(self._functions[twin.key], twin, location))
         draft = dumps({"document": self._document(), "functions": functions, "locations": self._locations()})
         if draft != self._drafted:
             self._drafted = draft

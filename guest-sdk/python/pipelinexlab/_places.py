@@ -63,10 +63,14 @@ def file_name(filename: str, namespace: Namespace) -> str:
     return "/".join(filename.replace("\\", "/").split("/")[-depth:])
 
 
+def is_ours(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith("pipelinexlab.")
+
+
 def calling_frame() -> FrameType:
     """The nearest frame outside this package."""
     frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and is_ours(frame):
         frame = frame.f_back
     return frame
 

@@ -92,6 +92,8 @@ class _AsDataclass:
         self.name = name
 
     def __get__(self, instance: object, cls: Any) -> Any:
+        if cls is Results:
+            raise AttributeError(self.name)
         import dataclasses
 
         if "__px_twin__" not in vars(cls):
@@ -211,6 +213,7 @@ def _declare(cls: Any, declaration: Declaration) -> None:
     cls.__px_fields__ = fields
     cls.__px_factories__ = factories
     cls.__px_declared__ = declaration
+    declaration.scope.locals[cls.__name__] = cls
 
 
 def share_members(cls: type) -> None:

@@ -19,7 +19,7 @@ from .watch import Watch
 
 # The words by which code asks for each kind of reflection.
 _REFLECTION = {
-    "__annotations__": {"__annotations__", "get_type_hints", "get_annotations", "signature", "fields"},
+    "__annotations__": {"__annotations__", "get_type_hints", "get_annotations", "signature", ".type"},
     "__doc__": {"__doc__", "getdoc"},
     "__module__": {"__module__"},
     "__qualname__": {"__qualname__"},
@@ -45,10 +45,11 @@ def capture_all(functions: Iterable[Function[..., Any]]) -> tuple[list[Json], Wa
     return entries, watch
 
 
-def refuse_unless_alike(placed: Function[..., Any], other: Function[..., Any], location: str) -> None:
+def refuse_unless_alike(placed: Function[..., Any], other: Function[..., Any], location: str) -> Watch:
     """One key may stand for two objects only if they are one version, as a factory's can be."""
     credentials = environment.credentials()
-    if not _alike(_capture(placed, credentials), _capture(other, credentials)):
+    captured = _capture(other, credentials)
+    if not _alike(_capture(placed, credentials), captured):
         raise refusal(
             "PX_KEY_CONFLICT",
             f"two different Functions have the key `{other.key}`: "
@@ -57,6 +58,7 @@ def refuse_unless_alike(placed: Function[..., Any], other: Function[..., Any], l
             location=location,
             key=other.key,
         )
+    return captured.watch
 
 
 def _alike(one: Captured, other: Captured) -> bool:
@@ -115,6 +117,9 @@ def _capture(function: Function[..., Any], credentials: list[str]) -> Captured:
         except Uncapturable as obstacle:
             message = f"Function `{function.key}` cannot be captured: {obstacle.subject} {obstacle.problem}"
             raise _failed(function, message, obstacle.help, obstacle.location) from obstacle.__cause__
+        if "dataclasses" not in script.imports:
+            # `.type` matters on a dataclass's fields, and is a common name elsewhere.
+            script.words.discard(".type")
         asked = frozenset(kind for kind, words in _REFLECTION.items() if words & script.words)
         if asked <= wanted:
             break

@@ -46,6 +46,8 @@ class Trace:
         self.module: Trace = outer.module if outer else self
         # For a function's body: whether a call gives something from the environment.
         self.gives = False
+        # The parameters to which some call passes a value from the environment.
+        self._fed: dict[ast.AST, set[str]] = outer._fed if outer else {}
 
     def holds(self, chain: Chain) -> bool:
         return any(chain[: len(path)] == path[: len(chain)] for path in self.tainted)
@@ -55,16 +57,17 @@ class Trace:
         trace = self
         for owner in owners:
             if owner not in trace._inner:
-                trace._inner[owner] = trace._enter(owner)
+                trace._inner[owner] = trace._enter(owner, self._fed.get(owner, ()))
             trace = trace._inner[owner]
         return trace
 
-    def _enter(self, owner: FunctionNode | ast.ClassDef) -> Trace:
+    def _enter(self, owner: FunctionNode | ast.ClassDef, fed: Iterable[str] = ()) -> Trace:
         inner = Trace(self.namespace, self)
         if not isinstance(owner, ast.ClassDef):
             for parameter in parameters(owner):
                 inner._forget(parameter.arg)
             inner.tainted.update((name,) for name, value in defaults_of(owner).items() if self.reads(value))
+        inner.tainted.update((name,) for name in fed)
         inner.run(owner.body if isinstance(owner.body, list) else [])
         return inner
 
@@ -173,6 +176,10 @@ class Trace:
             called = self.callables.get(call.func.id)
             # What a function such as `configure()` stores in globals.
             if isinstance(called, ast.FunctionDef):
+                names = (parameter.arg for parameter in parameters(called))
+                passed = [*zip(names, call.args, strict=False), *((k.arg, k.value) for k in call.keywords)]
+                fed = self._fed.setdefault(called, set())
+                fed.update(name for name, value in passed if name and self.reads(value))
                 stored = self._follow(called).tainted - self.module.tainted
                 outer = Names(called, None).outer if stored else {}
                 self.tainted.update(path for path in stored if path[0] in outer)

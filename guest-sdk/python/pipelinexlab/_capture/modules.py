@@ -10,7 +10,7 @@ from types import FunctionType, ModuleType
 
 from .._function import Function
 from .._places import FILE_MODULE, Namespace, is_library
-from . import edits, environment, library, texts
+from . import edits, environment, generators, library, texts
 from .names import Chain, Import
 from .refusal import Uncapturable, from_environment
 from .script import Script
@@ -89,6 +89,8 @@ def bind(
             edits.check_global(namespace, name)
             if trace(script, namespace).holds((name,)):
                 raise from_environment()
+        if not script.variable(value) and (maker := generators.unseeded_maker(namespace, name)):
+            script.assign(value, f"{script.load(maker[0])}.{maker[1]}()")
         expression = used(script, value, chains, location)
         script.emit(f"{stand_in(script, namespace)}.{name} = {expression}")
 

@@ -67,7 +67,7 @@ class _Scope:
         scope: _Scope | None = self
         while scope and name not in scope.globals:
             # A class body's `k = k` reads the outer `k`, so its names never hide one.
-            if scope.kind != "class" and name in scope.bound - scope.nonlocals:
+            if scope.kind != "class" and name in scope.bound and name not in scope.nonlocals:
                 return True
             scope = scope.parent
         return False
@@ -78,7 +78,7 @@ class Names:
         # Globals, builtins and the variables of enclosing functions.
         self.outer: dict[str, set[Chain]] = {}
         self.imports: list[Import] = []
-        # Every name, attribute and string, for what only matters when code asks for it.
+        # Every name, string and attribute (also as `.name`), for what only matters when code asks for it.
         self.words: set[str] = set()
         self.has_definitions = False
         self._uses: list[tuple[_Scope, str, Chain]] = []
@@ -104,7 +104,7 @@ class Names:
     def _visit(self, node: ast.AST, scope: _Scope) -> None:
         if names := dotted(node):
             name, *chain = map(scope.mangled, names)
-            self.words.update(names)
+            self.words.update(names, (f".{attribute}" for attribute in chain))
             self._uses.append((scope, name, tuple(chain)))
             if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
                 scope.bound.add(name)
@@ -130,7 +130,7 @@ class Names:
             self._import(node, scope)
         else:
             if isinstance(node, ast.Attribute):
-                self.words.add(node.attr)
+                self.words.update((node.attr, f".{node.attr}"))
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
                 self.words.add(node.value)
             elif isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:

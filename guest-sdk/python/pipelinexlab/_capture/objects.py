@@ -36,7 +36,7 @@ def write(script: Script, value: Any) -> str:
         if any(credential in value for credential in script.credentials):
             raise from_environment()
         return ascii(value.replace(FILE_MODULE, "__main__"))
-    if value is None or cls in (bool, bytes):
+    if value is None or value is NotImplemented or cls in (bool, bytes):
         return repr(value)
     if value is ...:
         return "..."

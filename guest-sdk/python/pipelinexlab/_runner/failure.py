@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable
 from types import CodeType
 
-from .._places import is_library_path
+from .._places import is_library_path, is_ours
 
 # The file name of the code that we generate.
 GENERATED = "<px program>"
@@ -83,8 +83,7 @@ def _fill(
     entry = error.__traceback__
     while entry:
         frame = entry.tb_frame
-        ours = str(frame.f_globals.get("__package__")).partition(".")[0] == "pipelinexlab"
-        if not (ours or frame.f_code.co_filename.startswith((GENERATED, "<frozen importlib"))):
+        if not (is_ours(frame) or frame.f_code.co_filename.startswith((GENERATED, "<frozen importlib"))):
             entries.append(entry)
         entry = entry.tb_next
     if len(entries) > _MOST_FRAMES:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import sys
 from importlib import import_module
 from types import CellType, CodeType, FunctionType, ModuleType, new_class, resolve_bases
@@ -20,7 +21,10 @@ def load(name: str) -> ModuleType:
 
 def module() -> ModuleType:
     """An empty stand-in for one of the user's modules."""
-    return ModuleType("__main__")
+    made = ModuleType("__main__")
+    # C code that imports, such as `datetime.strptime`, looks for this in the caller's globals.
+    made.__dict__["__builtins__"] = builtins.__dict__
+    return made
 
 
 def install(name: str, stand_in: ModuleType) -> None:
