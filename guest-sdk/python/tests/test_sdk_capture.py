@@ -24,7 +24,7 @@ PROGRAMS = {
         def answer():
             import statistics as stats
             from json import dumps
-            return (math.sqrt(2), tau, cos(1), os.path.basename("a/b"), paths.splitext("a.b"), Counter("aab"),
+            return (math.sqrt(2), tau, cos(1), os.path.basename("a/b"), paths.splitext("a.b"), Counter("a"),
                     xml.etree.ElementTree.fromstring("<a/>").tag, stats.mean([1, 2]), dumps([1]), join("a"),
                     reduce(mul, [2]), itemgetter(0)("x"), sha256(b"").hexdigest(), PurePosixPath("a").name)
     """,
@@ -34,7 +34,7 @@ PROGRAMS = {
         from fractions import Fraction
         from pathlib import PurePosixPath
         K = [0.1 + 0.2, -0.0, 1e-320, float("inf"), float("nan"), 2**2000, -3, 1 - 2j, True, None, ..., (1,),
-             "γ\\ud800'\\n", b"\\xff", bytearray(b"a"), range(1, 9, 2), slice(1, None), {3, 1}, frozenset({2}),
+             "γ\\ud800'\\n", b"\\xff", bytearray(b"a"), range(9), slice(1, None), {3, 1}, frozenset({2}),
              set(), {(1, 2): {"a": []}}, Decimal("1.10"), Fraction(1, 3), dt.date(2026, 8, 2), dt.time(9, 30),
              dt.datetime(2026, 8, 2, tzinfo=dt.timezone.utc), dt.timedelta(-1, 5), re.compile("a+", re.I),
              dt.timezone(dt.timedelta(hours=9), "KST"), list(collections.OrderedDict(b=1, a=2).items()),

@@ -13,6 +13,10 @@ from types import ModuleType
 from .._places import is_library, is_library_path
 from .watch import ABSENT
 
+# Type flags.
+_IMMUTABLE = 1 << 8
+_ON_THE_HEAP = 1 << 9
+
 # Where the standard library publishes what these modules implement.
 _PUBLIC = {
     "builtins": ("builtins", "types"),
@@ -49,10 +53,14 @@ def is_users_module(name: str) -> bool:
 
 
 def is_library_class(cls: type) -> bool:
+    if cls.__flags__ & _IMMUTABLE or not cls.__flags__ & _ON_THE_HEAP:
+        # Only C code makes these, and Cython's name no real module.
+        return True
     home = sys.modules.get(cls.__module__)
+    if home is None or not is_library(vars(home)):
+        return False
     # Classes that `exec` or `make_dataclass` made claim a module that does not have them.
-    made_at_run_time = cls.__module__ in ("builtins", "types", "abc") and bool(cls.__flags__ & 1 << 9)
-    return home is not None and is_library(vars(home)) and not (made_at_run_time and not locate(cls))
+    return cls.__module__ not in ("builtins", "types", "abc") or locate(cls) is not None
 
 
 def _homes(value: object) -> Iterator[tuple[str, ModuleType]]:

@@ -81,8 +81,8 @@ def _object(script: Script, value: Any) -> str:
         return wrapper
     if cls is types.FunctionType:
         raise Uncapturable(
-            f"is a function that `{value.__globals__.get('__name__')}` made, such as a decorator's wrapper",
-            "apply that decorator inside the Function",
+            f"holds a function that `{value.__globals__.get('__name__')}` made at run time",
+            "create the object, or apply the decorator, inside the Function",
         )
     if call := standard.shared(script, value):
         variable = _made(script, value, lambda: standard.write_call(script, call))

@@ -9,7 +9,8 @@ from contextlib import suppress
 from importlib import import_module, invalidate_caches
 from types import ModuleType
 
-from .._capture import capture, typed  # noqa: F401 (`capture` must be loaded before the user's folder can hide what it imports)
+# `capture` is loaded now, to be in the image and before the user's folder can hide what it imports.
+from .._capture import capture, typed  # noqa: F401
 from .._errors import Error, listing, refusal
 from .._flow import Flow
 from .._places import FILE_MODULE
