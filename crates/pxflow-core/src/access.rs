@@ -1,0 +1,62 @@
+//! The one authorizer. Only it can make the proof that every store call needs.
+
+use serde::Serialize;
+
+use crate::{Code, Diagnostic, PrincipalRef, Project};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Permission {
+    #[serde(rename = "project.create")]
+    CreateProject,
+    #[serde(rename = "project.administer")]
+    Administer,
+    #[serde(rename = "flow.read")]
+    ReadFlow,
+    #[serde(rename = "flow.write")]
+    WriteFlow,
+    #[serde(rename = "run.read")]
+    ReadRun,
+    #[serde(rename = "run.execute")]
+    Execute,
+}
+
+/// Proof that a principal was allowed to act in one Project.
+#[derive(Clone, Debug)]
+pub struct Authorized {
+    principal: PrincipalRef,
+    project: Project,
+}
+
+impl Authorized {
+    pub fn principal(&self) -> &PrincipalRef {
+        &self.principal
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+}
+
+/// A home's owner holds every permission in every Project, and nobody else holds any.
+pub struct Authorizer {
+    owner: PrincipalRef,
+}
+
+impl Authorizer {
+    pub fn owned_by(owner: PrincipalRef) -> Self {
+        Self { owner }
+    }
+
+    pub fn authorize(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+        permission: Permission,
+    ) -> Result<Authorized, Diagnostic> {
+        if *principal != self.owner {
+            return Err(Diagnostic::new(Code::PermissionDenied, format!("you may not do this in {project}"))
+                .param("requiredPermission", permission));
+        }
+        Ok(Authorized { principal: principal.clone(), project: project.clone() })
+    }
+}

@@ -1,0 +1,77 @@
+//! The one registry of diagnostic codes.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+macro_rules! codes {
+    ($($name:ident = $text:literal: $meaning:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        pub enum Code {
+            $(#[doc = $meaning] #[serde(rename = $text)] $name,)*
+        }
+
+        impl Code {
+            /// Every code with its meaning.
+            pub const ALL: &[(Self, &str)] = &[$((Self::$name, $meaning),)*];
+
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$name => $text,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    AmbiguousTarget = "PX_AMBIGUOUS_TARGET": "More than one thing could be meant, such as two Flows in one file.",
+    CapabilityDenied = "PX_CAPABILITY_DENIED": "A target declares a capability that its Project has not granted.",
+    CardinalityAmbiguous = "PX_CARDINALITY_AMBIGUOUS": "One input was given more than one value or source.",
+    CommandConflict = "PX_COMMAND_CONFLICT": "A `commandId` was sent again with a different body.",
+    DeclarationInvalid = "PX_DECLARATION_INVALID": "A Function, record or Flow is declared in a way that cannot be used.",
+    DocumentLegacyFormat = "PX_DOCUMENT_LEGACY_FORMAT": "The file is a YAML or manifest document from before V1.",
+    EffectIndeterminate = "PX_EFFECT_INDETERMINATE": "A Node with effects was interrupted, and may or may not have acted.",
+    ExecutionInfrastructureFailed = "PX_EXECUTION_INFRASTRUCTURE_FAILED": "The host failed, not the calculation: a full disk, say, or no supervisor.",
+    FileUnreadable = "PX_FILE_UNREADABLE": "A file that was named cannot be read, or is of a kind that the command does not take.",
+    FlowCycle = "PX_FLOW_CYCLE": "Nodes depend on each other in a circle.",
+    FlowHeadAlreadyExists = "PX_FLOW_HEAD_ALREADY_EXISTS": "`CreateFlow` named a Flow that the Project already has.",
+    FunctionFailed = "PX_FUNCTION_FAILED": "A Function raised an exception, or returned what it did not declare.",
+    FunctionNotFound = "PX_FUNCTION_NOT_FOUND": "The Project does not have the Function version that a Node pins.",
+    FunctionVersionMismatch = "PX_FUNCTION_VERSION_MISMATCH": "An explicit version was saved before with other source.",
+    GroupInvalid = "PX_GROUP_INVALID": "A Group is empty, repeats a member or names a Node that does not exist.",
+    KeyConflict = "PX_KEY_CONFLICT": "Two things of one kind have the same key.",
+    KeyInvalid = "PX_KEY_INVALID": "A key is not lower_snake_case of 1 to 128 characters.",
+    PackageNotInstalled = "PX_PACKAGE_NOT_INSTALLED": "The Project does not have the package release that a Node pins.",
+    PermissionDenied = "PX_PERMISSION_DENIED": "The caller lacks a valid token or a permission.",
+    PortDirectionMismatch = "PX_PORT_DIRECTION_MISMATCH": "An input was used as a result, or a result as an input.",
+    PortNotFound = "PX_PORT_NOT_FOUND": "No port has that key.",
+    RequiredInputUnbound = "PX_REQUIRED_INPUT_UNBOUND": "A required input has no value or source.",
+    ResourceLimit = "PX_RESOURCE_LIMIT": "A limit of time, fuel, memory, size or nesting was passed.",
+    ResultNotFound = "PX_RESULT_NOT_FOUND": "A result that was asked for or declared is missing.",
+    RunInputConstraintViolation = "PX_RUN_INPUT_CONSTRAINT_VIOLATION": "A value is not among its port's `allowedValues`.",
+    RuntimeIncompatible = "PX_RUNTIME_INCOMPATIBLE": "The client, the supervisor and the ledger are of releases that cannot work together.",
+    SchemaInvalid = "PX_SCHEMA_INVALID": "The text is not JSON, or a member is missing, repeated or of the wrong form.",
+    SchemaUnknownField = "PX_SCHEMA_UNKNOWN_FIELD": "A closed object has a member that its schema does not.",
+    SchemaUnsupportedVersion = "PX_SCHEMA_UNSUPPORTED_VERSION": "The document is of a version that this release cannot read.",
+    SourceCaptureFailed = "PX_SOURCE_CAPTURE_FAILED": "Something that a Function refers to cannot be captured.",
+    StaleRevision = "PX_STALE_REVISION": "The Flow changed after the plan was made.",
+    StorageDamaged = "PX_STORAGE_DAMAGED": "A stored record or object is missing, or does not match its digest.",
+    TargetNotFound = "PX_TARGET_NOT_FOUND": "No Project, Flow, revision, Node, record or Run has that name.",
+    TypeIncompatible = "PX_TYPE_INCOMPATIBLE": "A value or a source is not of the type that its port declares.",
+    UnitIncompatible = "PX_UNIT_INCOMPATIBLE": "A unit is unknown or has two readings, or two units do not convert.",
+}
+
+impl Code {
+    /// Whether sending the same request again could succeed.
+    pub fn is_retryable(self) -> bool {
+        self == Self::ExecutionInfrastructureFailed
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.as_str())
+    }
+}

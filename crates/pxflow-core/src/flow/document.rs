@@ -1,0 +1,172 @@
+//! The `.pxflow` document. The order of fields here is the order of members in its canonical bytes.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::port::{InputPort, Port};
+use crate::types::TypeDefinitions;
+use crate::{
+    ComponentKey, Digest, FlowKey, FlowTarget, FunctionKey, GroupKey, NodeKey, PackagePin, PortKey,
+    PublisherKey, SubflowKey, ViewerKey,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FlowDocument {
+    #[schemars(range(min = 1, max = 2))]
+    pub schema_version: u32,
+    pub flow_key: FlowKey,
+    pub label: String,
+    pub description: String,
+    /// Where there are none, a record is any JSON object.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub type_definitions: Option<TypeDefinitions>,
+    pub inputs: Vec<InputPort>,
+    pub results: Vec<FlowResult>,
+    pub nodes: Vec<Node>,
+    pub groups: Vec<Group>,
+    pub external_subflows: Vec<ExternalSubflow>,
+    pub presentation: Presentation,
+    /// A set.
+    pub dependencies: Vec<PackagePin>,
+    pub authoring: Authoring,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FlowResult {
+    #[serde(flatten)]
+    pub port: Port,
+    pub source: Binding,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Node {
+    pub node_key: NodeKey,
+    pub target: NodeTarget,
+    pub input_bindings: BTreeMap<PortKey, Binding>,
+    /// Only a Component has settings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settings: Option<serde_json::Map<String, serde_json::Value>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum NodeTarget {
+    Function {
+        #[serde(flatten)]
+        release: Release,
+        descriptor_digest: Digest,
+        function_key: FunctionKey,
+        #[schemars(length(min = 1))]
+        function_version: String,
+    },
+    ProjectFunction {
+        function_key: FunctionKey,
+        version_ref: Digest,
+    },
+    Component {
+        #[serde(flatten)]
+        release: Release,
+        component_key: ComponentKey,
+        #[schemars(range(min = 1))]
+        component_contract_version: u32,
+    },
+}
+
+/// The exact bytes of a publisher's package.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Release {
+    pub publisher: PublisherKey,
+    #[serde(flatten)]
+    pub package: PackagePin,
+    pub release_byte_digest: Digest,
+}
+
+/// Where an input or a public result gets its value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Binding {
+    FlowInput { port_key: PortKey },
+    NodeResult { node_key: NodeKey, port_key: PortKey },
+    SubflowResult { subflow_key: SubflowKey, port_key: PortKey },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Group {
+    pub group_key: GroupKey,
+    pub label: String,
+    /// A set.
+    pub members: Vec<NodeKey>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ExternalSubflow {
+    pub subflow_key: SubflowKey,
+    pub target: SubflowTarget,
+    pub input_bindings: BTreeMap<PortKey, Binding>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum SubflowTarget {
+    Flow {
+        #[serde(flatten)]
+        flow: FlowTarget,
+        semantic_digest: Digest,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Presentation {
+    pub nodes: BTreeMap<NodeKey, Position>,
+    /// Required in V2 and refused in V1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub viewers: Option<BTreeMap<ViewerKey, Viewer>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Position {
+    pub x: f64,
+    pub y: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Viewer {
+    pub renderer: Renderer,
+    /// Public results, in the order shown.
+    #[schemars(length(min = 1))]
+    pub results: Vec<PortKey>,
+    pub position: Position,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Renderer {
+    pub key: RendererKey,
+    #[schemars(range(min = 1, max = 1))]
+    pub version: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum RendererKey {
+    #[serde(rename = "core.result")]
+    CoreResult,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Authoring {
+    pub mode: AuthoringMode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum AuthoringMode {
+    SdkLinked,
+    PxflowNative,
+    ReadOnly,
+}

@@ -1,0 +1,14 @@
+//! Flows: the `.pxflow` document, its wiring, and the changes that save one.
+
+mod change;
+mod codec;
+mod document;
+mod draft;
+mod presentation;
+mod wiring;
+
+pub use change::*;
+pub use codec::{DetectedFormat, Flow, MAX_DOCUMENT_BYTES, Recovery, Undecodable};
+pub use document::*;
+pub use draft::Draft;
+pub use wiring::{Link, Resolver, Source, Wiring};

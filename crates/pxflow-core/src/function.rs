@@ -1,0 +1,176 @@
+//! Functions: what one declares, and the immutable versions that a Project keeps.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::json::{self, Json};
+use crate::port::{InputPort, Interface, Port, Ports};
+use crate::types::{Closure, TypeDefinitions};
+use crate::value::{Author, refuse_rounded_integers};
+use crate::{Code, Diagnostic, Digest, Faults, FunctionKey, Path};
+
+const MAX_SECONDS: f64 = 7.0 * 24.0 * 3600.0;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FunctionDescriptor {
+    #[schemars(range(min = 1, max = 1))]
+    pub schema_version: u32,
+    pub function_key: FunctionKey,
+    /// Where there is none, each edit is simply a new version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 128))]
+    pub version: Option<String>,
+    pub label: String,
+    pub description: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub type_definitions: Option<TypeDefinitions>,
+    pub inputs: Vec<FunctionInput>,
+    pub results: Vec<FunctionResult>,
+    pub execution_policy: ExecutionPolicy,
+    /// A set.
+    pub capabilities: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FunctionInput {
+    #[serde(flatten)]
+    pub input: InputPort,
+    /// For display. An input that is left out takes the default in the Function's own source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default: Option<serde_json::Value>,
+    pub connection: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FunctionResult {
+    #[serde(flatten)]
+    pub port: Port,
+    pub connection: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ExecutionPolicy {
+    pub deterministic: bool,
+    pub side_effect: SideEffect,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limits: Option<RequestedLimits>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum SideEffect {
+    None,
+    /// It acts on the world, and acting twice is the same as acting once.
+    Idempotent,
+    /// It acts on the world, and must never be repeated without a person's say.
+    External,
+}
+
+/// Limits that a target asks for in place of the defaults.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestedLimits {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+    /// A 32-bit guest can address no more than 4096.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 4096))]
+    pub memory_mb: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 9007199254740992u64))]
+    pub fuel: Option<u64>,
+}
+
+/// What a Function runs. Only the guest looks inside Python's `code`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FunctionSource {
+    #[schemars(range(min = 1, max = 1))]
+    pub schema_version: u32,
+    pub language: Language,
+    /// The library modules that the code imports.
+    pub imports: Vec<String>,
+    pub code: serde_json::Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Language {
+    Python,
+    /// The code is the results themselves, by port key.
+    Constant,
+}
+
+/// One version of a Function that a Project owns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ProjectFunction {
+    pub descriptor: FunctionDescriptor,
+    pub source: FunctionSource,
+    /// The files and lines that the source came from. Moving code changes these and not the version.
+    pub origins: serde_json::Value,
+}
+
+impl ProjectFunction {
+    /// The bytes that the `versionRef` is the digest of.
+    pub fn version_bytes(&self) -> String {
+        #[derive(Serialize)]
+        struct Version<'a> {
+            descriptor: &'a FunctionDescriptor,
+            source: &'a FunctionSource,
+        }
+        json::canonical(&Version { descriptor: &self.descriptor, source: &self.source })
+    }
+
+    pub fn version_ref(&self) -> Digest {
+        Digest::of_bytes(self.version_bytes())
+    }
+
+    /// Checks the Function and puts its sets and defaults in canonical form.
+    pub fn normalize(&mut self) -> Result<Interface, Faults> {
+        let mut faults = Faults::default();
+        let interface =
+            faults.note(self.descriptor.normalize().map_err(|faults| faults.under("/descriptor")));
+        let code = Path::Root("/source/code");
+        refuse_rounded_integers(&Json::of(&self.source.code), &code, &mut |fault, path| {
+            faults.push(fault.at(path))
+        });
+        faults.or(interface.unwrap_or_default())
+    }
+}
+
+impl FunctionDescriptor {
+    pub fn interface(&self) -> Result<Interface, Faults> {
+        let (mut faults, no_records) = (Faults::default(), TypeDefinitions::default());
+        let mut closure =
+            Closure::new(Some(self.type_definitions.as_ref().unwrap_or(&no_records)), &mut faults);
+        let inputs = Ports::inputs(self.inputs.iter().map(|input| &input.input), &mut closure, &mut faults);
+        let results =
+            Ports::results(self.results.iter().map(|result| &result.port), &mut closure, &mut faults);
+        let seconds = self.execution_policy.limits.and_then(|limits| limits.seconds);
+        if seconds.is_some_and(|seconds| seconds <= 0.0 || seconds > MAX_SECONDS) {
+            let message = format!("a time limit must be above 0 and at most {MAX_SECONDS} seconds");
+            faults.push(
+                Diagnostic::new(Code::DeclarationInvalid, message).at("/executionPolicy/limits/seconds"),
+            );
+        }
+        faults.or(Interface { inputs, results })
+    }
+
+    fn normalize(&mut self) -> Result<Interface, Faults> {
+        let interface = self.interface()?;
+        for (declared, contract) in self.inputs.iter_mut().zip(interface.inputs.iter()) {
+            contract.canonicalize(&mut declared.input);
+            // A default that no value can express, such as infinity, still applies but is not shown.
+            let default = declared.default.take().filter(|default| !default.is_null());
+            let value = default.and_then(|default| {
+                contract.read(&Json::of(&default), Author::Program, &Path::Root("")).ok()
+            });
+            declared.default = value.as_ref().map(json::to_value);
+        }
+        self.capabilities.sort();
+        self.capabilities.dedup();
+        Ok(interface)
+    }
+}

@@ -1,0 +1,99 @@
+//! Semantic keys: the stable names that people read and write. Each kind is its own type.
+
+use std::borrow::{Borrow, Cow};
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+use crate::{Code, Diagnostic};
+
+pub(crate) const KEY_PATTERN: &str = "^[a-z][a-z0-9]*(?:_[a-z0-9]+)*$";
+pub(crate) const MAX_KEY_LENGTH: usize = 128;
+
+/// Input is never folded or normalized: it fits the grammar or is refused.
+pub(crate) fn check_key(text: &str) -> Result<(), Diagnostic> {
+    let is_word =
+        |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
+    if text.len() <= MAX_KEY_LENGTH
+        && text.starts_with(|c: char| c.is_ascii_lowercase())
+        && text.split('_').all(is_word)
+    {
+        return Ok(());
+    }
+    let shown = crate::diagnostic::shortened(text);
+    Err(Diagnostic::new(Code::KeyInvalid, format!("`{shown}` is not a valid key"))
+        .param("key", &shown)
+        .help("use lower_snake_case of at most 128 characters, such as `girder_check`"))
+}
+
+macro_rules! keys {
+    ($($name:ident),*) => {$(
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(try_from = "String")]
+        pub struct $name(Arc<str>);
+
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Diagnostic;
+
+            fn from_str(text: &str) -> Result<Self, Diagnostic> {
+                check_key(text).map(|()| Self(text.into()))
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = Diagnostic;
+
+            fn try_from(text: String) -> Result<Self, Diagnostic> {
+                text.parse()
+            }
+        }
+
+        impl Borrow<str> for $name {
+            fn borrow(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.pad(&self.0)
+            }
+        }
+
+        impl JsonSchema for $name {
+            fn schema_name() -> Cow<'static, str> {
+                "SemanticKey".into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                json_schema!({"type": "string", "pattern": KEY_PATTERN, "maxLength": MAX_KEY_LENGTH})
+            }
+        }
+    )*};
+}
+
+keys!(
+    ComponentKey,
+    FieldKey,
+    FlowKey,
+    FunctionKey,
+    GroupKey,
+    NodeKey,
+    PackageKey,
+    PortKey,
+    ProjectKey,
+    PublisherKey,
+    RecordKey,
+    SubflowKey,
+    ViewerKey,
+    WorkspaceKey
+);

@@ -1,0 +1,22 @@
+//! The product's vocabulary and rules: keys, digests, types, units, values, diagnostics, documents
+//! and commands. Nothing here does I/O.
+
+pub mod access;
+mod diagnostic;
+mod digest;
+pub mod flow;
+pub mod function;
+pub mod json;
+mod key;
+pub mod port;
+mod reference;
+pub mod run;
+pub mod schemas;
+pub mod types;
+pub mod units;
+pub mod value;
+
+pub use diagnostic::{Code, Diagnostic, Faults, Path};
+pub use digest::Digest;
+pub use key::*;
+pub use reference::*;

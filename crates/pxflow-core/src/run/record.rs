@@ -1,0 +1,90 @@
+//! What is kept of a Run: its record, its Tasks and its ResultSnapshot.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::{History, Reason, RunState, WireValue};
+use crate::flow::NodeTarget;
+use crate::{Digest, Faults, FlowKey, NodeKey, PortKey, RunRef, SnapshotRef};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    pub run_ref: RunRef,
+    pub flow_key: FlowKey,
+    pub flow_revision_ref: Digest,
+    pub input_digest: Digest,
+    pub requested_results: Vec<PortKey>,
+    pub reason: Reason,
+    pub state: RunState,
+    pub history: History,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result_snapshot_ref: Option<SnapshotRef>,
+    pub diagnostics: Faults,
+    /// Once the Run has ended, each Node that started, in the order that they ended.
+    pub tasks: Vec<Task>,
+    /// The ResultSnapshot, byte for byte as it was recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<ResultSnapshot>")]
+    pub snapshot: Option<Box<RawValue>>,
+}
+
+/// The computing of one Node.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Task {
+    pub node_key: NodeKey,
+    pub state: RunState,
+    /// From 1. Only a fault of the host leads to another.
+    pub attempt: u32,
+    pub fuel: u64,
+    pub memory_bytes: u64,
+    pub micros: u64,
+    /// What the body printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub log: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ResultSnapshot<V = serde_json::Value> {
+    pub snapshot_ref: SnapshotRef,
+    pub run_ref: RunRef,
+    pub results: BTreeMap<PortKey, WireValue<V>>,
+    pub provenance: Provenance,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Provenance {
+    pub schema_version: u32,
+    pub flow_key: FlowKey,
+    pub flow_revision_ref: Digest,
+    pub input_digest: Digest,
+    pub environment: Environment,
+    /// Each Node that the results needed, in the document's order.
+    pub nodes: Vec<NodeProvenance>,
+}
+
+/// What ran the Python Nodes. It leaves out our own release, so that an upgrade keeps it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Environment {
+    pub interpreter: String,
+    pub interpreter_digest: Digest,
+    pub runner_interface: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NodeProvenance {
+    pub node_key: NodeKey,
+    pub target: NodeTarget,
+    /// A Project Function's explicit version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    pub attempt: u32,
+}

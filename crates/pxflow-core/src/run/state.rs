@@ -1,0 +1,97 @@
+//! A Run's states. Its history can only grow through the table of twelve transitions.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Code, Diagnostic};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RunState {
+    Created,
+    Validating,
+    Queued,
+    Running,
+    Succeeded,
+    Failed,
+    Cancelled,
+    Indeterminate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    User,
+    System,
+}
+
+impl RunState {
+    pub fn is_terminal(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Failed | Self::Cancelled | Self::Indeterminate)
+    }
+
+    pub fn may_become(self, next: Self, driver: Driver) -> bool {
+        use RunState::*;
+        match (self, next) {
+            (Created | Validating | Queued | Running, Cancelled) => true,
+            (Created, Validating)
+            | (Validating, Queued | Failed)
+            | (Queued, Running | Failed)
+            | (Running, Succeeded | Failed | Indeterminate) => driver == Driver::System,
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for RunState {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Transition {
+    pub state: RunState,
+    /// Microseconds since the Unix epoch.
+    pub at_micros: i64,
+}
+
+/// Every state that a Run has been in, from `created` on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "Vec<Transition>")]
+pub struct History(Vec<Transition>);
+
+impl History {
+    pub fn created(at_micros: i64) -> Self {
+        Self(vec![Transition { state: RunState::Created, at_micros }])
+    }
+
+    pub fn state(&self) -> RunState {
+        self.0.last().map_or(RunState::Created, |last| last.state)
+    }
+
+    /// An edge that is not in the table changes nothing.
+    pub fn advance(&mut self, state: RunState, driver: Driver, at_micros: i64) -> Result<(), Diagnostic> {
+        if !self.state().may_become(state, driver) {
+            let message = format!("a Run that is {} cannot become {state}", self.state());
+            return Err(Diagnostic::new(Code::CommandConflict, message));
+        }
+        self.0.push(Transition { state, at_micros });
+        Ok(())
+    }
+}
+
+impl TryFrom<Vec<Transition>> for History {
+    type Error = Diagnostic;
+
+    fn try_from(transitions: Vec<Transition>) -> Result<Self, Diagnostic> {
+        let [Transition { state: RunState::Created, at_micros }, rest @ ..] = &transitions[..] else {
+            return Err(Diagnostic::new(Code::SchemaInvalid, "a Run's history must begin with `created`"));
+        };
+        let mut history = Self::created(*at_micros);
+        rest.iter().try_for_each(|next| history.advance(next.state, Driver::System, next.at_micros))?;
+        Ok(history)
+    }
+}

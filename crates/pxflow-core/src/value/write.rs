@@ -1,0 +1,155 @@
+//! Walks a value and its shape together, writing canonical text and noting every fault.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use super::{Author, number, temporal};
+use crate::diagnostic::shortened;
+use crate::json::{self, Json};
+use crate::types::{Form, Record, Shape};
+use crate::{Code, Diagnostic, Digest, Faults, Path};
+
+pub struct Writer<'a> {
+    author: Author,
+    name: &'a str,
+    base: &'a Path<'a>,
+    text: String,
+    faults: Faults,
+    /// Where the row key of the record written last lies in `text`.
+    row_key: std::ops::Range<usize>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(author: Author, name: &'a str, base: &'a Path<'a>) -> Self {
+        Self { author, name, base, text: String::new(), faults: Faults::default(), row_key: 0..0 }
+    }
+
+    pub fn finish(self) -> Result<String, Faults> {
+        self.faults.or(self.text)
+    }
+
+    /// Every message begins with the place at fault, such as `cases/3/dead`.
+    fn refuse(&mut self, mut fault: Diagnostic, path: &Path<'_>) {
+        fault.message = format!("`{}{path}`: {}", self.name, fault.message);
+        self.faults.push(fault.at(format!("{}{path}", self.base)));
+    }
+
+    pub fn value(&mut self, json: &Json<'_>, shape: &Shape, path: &Path<'_>) {
+        let written = match (&shape.form, json) {
+            (_, Json::Null) if shape.nullable => Ok(self.text.push_str("null")),
+            (Form::Boolean, Json::Bool(value)) => {
+                Ok(self.text.push_str(if *value { "true" } else { "false" }))
+            }
+            (Form::Number(expected), _) => number::write(json, expected, self.author, &mut self.text),
+            (Form::String, Json::Text(text)) => Ok(self.string(text)),
+            (Form::Enum(values), Json::Text(text)) if values.iter().any(|value| value == text) => {
+                Ok(self.string(text))
+            }
+            (Form::Date, Json::Text(text)) => temporal::date(text).map(|text| self.string(&text)),
+            (Form::Time, Json::Text(text)) => temporal::time(text).map(|text| self.string(&text)),
+            (Form::Datetime, Json::Text(text)) => temporal::datetime(text).map(|text| self.string(&text)),
+            (Form::Duration, Json::Text(text)) => temporal::duration(text).map(|text| self.string(&text)),
+            (Form::Artifact, Json::Text(text)) if text.parse::<Digest>().is_ok() => Ok(self.string(text)),
+            (Form::Record(record), Json::Object(_)) => Ok(self.record(json, record, path)),
+            (Form::OpenRecord, Json::Object(_)) => Ok(self.open_record(json, path)),
+            (Form::List(item), Json::Array(items)) => Ok(self.items(items, item, false, path)),
+            (Form::Table(row), Json::Array(rows)) => Ok(self.items(rows, row, row.row_key().is_some(), path)),
+            (form, _) => Err(mismatch(json, form)),
+        };
+        if let Err(fault) = written {
+            self.refuse(fault, path);
+        }
+    }
+
+    fn string(&mut self, text: &str) {
+        if text.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
+            self.text.push_str(&json::compact(&text));
+        } else {
+            self.text.extend(["\"", text, "\""]);
+        }
+    }
+
+    fn items(&mut self, items: &[Json<'_>], shape: &Shape, are_keyed: bool, path: &Path<'_>) {
+        let mut keys = Vec::new();
+        self.text.push('[');
+        for (index, item) in items.iter().enumerate() {
+            if self.faults.is_full() {
+                return;
+            }
+            if index > 0 {
+                self.text.push(',');
+            }
+            self.row_key = 0..0;
+            self.value(item, shape, &path.index(index));
+            if are_keyed && !self.row_key.is_empty() {
+                keys.push((index, self.row_key.clone()));
+            }
+        }
+        self.text.push(']');
+        let mut seen = HashSet::with_capacity(keys.len());
+        keys.retain(|(_, key)| !seen.insert(&self.text[key.clone()]));
+        for (index, key) in keys {
+            let message = format!("an earlier row already has the key {}", shortened(&self.text[key]));
+            self.refuse(Diagnostic::new(Code::KeyConflict, message), &path.index(index));
+        }
+    }
+
+    fn record(&mut self, json: &Json<'_>, record: &Record, path: &Path<'_>) {
+        let (members, mut found, mut row_key) = (json.members(), 0, 0..0);
+        self.text.push('{');
+        for field in &record.fields {
+            let key = field.key.as_str();
+            match json.get(key).or_else(|| json.get(field.symbol.as_deref()?)) {
+                Some(member) => {
+                    write!(self.text, "{}\"{key}\":", if found > 0 { "," } else { "" }).ok();
+                    found += 1;
+                    let start = self.text.len();
+                    self.value(member, &field.shape, &path.key(key));
+                    if record.row_key.as_ref() == Some(&field.key) {
+                        row_key = start..self.text.len();
+                    }
+                }
+                None if field.required => {
+                    let fault = Diagnostic::new(Code::TypeIncompatible, "this required field is missing");
+                    self.refuse(fault, &path.key(key));
+                }
+                None => {}
+            }
+        }
+        self.text.push('}');
+        self.row_key = row_key;
+        if found < members.len() {
+            members.iter().for_each(|(name, _)| self.refuse_if_unused(json, name, record, path));
+        }
+    }
+
+    fn refuse_if_unused(&mut self, json: &Json<'_>, name: &str, record: &Record, path: &Path<'_>) {
+        if self.faults.is_full() || record.position(name).is_some() {
+            return;
+        }
+        let fault = match record.fields.iter().find(|field| field.symbol.as_deref() == Some(name)) {
+            Some(field) if json.get(field.key.as_str()).is_none() => return,
+            Some(field) => {
+                Diagnostic::new(Code::CardinalityAmbiguous, format!("this is also given as `{}`", field.key))
+            }
+            None => Diagnostic::new(Code::TypeIncompatible, format!("{} has no such field", record.name))
+                .suggest(
+                    name,
+                    record.fields.iter().map(|field| field.symbol.as_deref().unwrap_or(field.key.as_str())),
+                ),
+        };
+        self.refuse(fault, &path.key(name));
+    }
+
+    fn open_record(&mut self, json: &Json<'_>, path: &Path<'_>) {
+        number::refuse_rounded_integers(json, path, &mut |fault, path| self.refuse(fault, path));
+        self.text.push_str(&json::canonical(json));
+    }
+}
+
+pub fn mismatch(json: &Json<'_>, expected: &impl ToString) -> Diagnostic {
+    let (expected, found) = (expected.to_string(), json.described());
+    Diagnostic::new(Code::TypeIncompatible, format!("expected {expected}, found {found}"))
+        .param("expected", expected)
+        .param("found", found)
+}
