@@ -58,6 +58,9 @@ class Error(ValueError):
 
     __module__ = "pipelinexlab.px"
 
+    original_bytes: bytes | None = None
+    """The document that `px.loads` could not read, unchanged."""
+
     def __init__(self, diagnostics: Iterable[Mapping[str, Any]]) -> None:
         self.diagnostics = [Diagnostic(diagnostic) for diagnostic in diagnostics]
         super().__init__(self.diagnostics)

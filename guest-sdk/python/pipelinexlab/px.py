@@ -26,15 +26,28 @@ __all__ = [
     "result",
 ]
 
-_CLIENT_NAMES = ("Client", "FlowDocument", "Run", "Snapshot", "dumps", "loads")
+_CLIENT_NAMES = (
+    "Client",
+    "FlowDocument",
+    "Run",
+    "RunOptions",
+    "SavedFlow",
+    "Snapshot",
+    "Task",
+    "dumps",
+    "loads",
+)
 
 if TYPE_CHECKING:
     # isort: off
-    from .client import (  # type: ignore[import-not-found, import-untyped, unused-ignore]
+    from .client import (
         Client as Client,
         FlowDocument as FlowDocument,
         Run as Run,
+        RunOptions as RunOptions,
+        SavedFlow as SavedFlow,
         Snapshot as Snapshot,
+        Task as Task,
         dumps as dumps,
         loads as loads,
     )

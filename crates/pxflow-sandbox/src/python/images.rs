@@ -1,0 +1,95 @@
+//! Finds or makes the image for a set of imports, and keeps their number bounded.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use lru::LruCache;
+use pxflow_core::Digest;
+use tokio::sync::OnceCell;
+use wasmtime::Result;
+
+use super::interpreter::Interpreter;
+use crate::Image;
+
+const MAX_OPEN: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+const MAX_DISK_BYTES: u64 = 2 << 30;
+
+pub struct Images {
+    base: Image,
+    base_modules: HashSet<String>,
+    open: Mutex<LruCache<Digest, Arc<OnceCell<Image>>>>,
+}
+
+impl Images {
+    pub fn open(interpreter: &Interpreter) -> Result<Self> {
+        Ok(Self {
+            base: interpreter.load_image(&interpreter.installation.base_image())?,
+            base_modules: serde_json::from_slice(&fs::read(interpreter.installation.base_modules())?)?,
+            open: Mutex::new(LruCache::new(MAX_OPEN)),
+        })
+    }
+
+    /// The runner and the modules that it needs. It holds nothing of any owner's.
+    pub fn base(&self) -> &Image {
+        &self.base
+    }
+
+    pub async fn get(&self, interpreter: &Interpreter, owner: &str, imports: &[String]) -> Image {
+        let missing: BTreeSet<&str> =
+            imports.iter().map(String::as_str).filter(|name| !self.base_modules.contains(*name)).collect();
+        if missing.is_empty() {
+            return self.base.clone();
+        }
+        let key = Digest::of_json(&(owner, &missing));
+        let cell =
+            self.open.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(key, Arc::default).clone();
+        let image =
+            cell.get_or_try_init(|| self.load_or_make(interpreter, key, Vec::from_iter(missing))).await;
+        // An image only saves time: without it the call does its own importing.
+        image.cloned().unwrap_or_else(|error| {
+            tracing::warn!("cannot make an image with {imports:?}: {error:#}");
+            self.base.clone()
+        })
+    }
+
+    async fn load_or_make(
+        &self,
+        interpreter: &Interpreter,
+        key: Digest,
+        imports: Vec<&str>,
+    ) -> Result<Image> {
+        let folder = interpreter.installation.images();
+        let path = folder.join(key.hex());
+        if let Ok(image) = interpreter.load_image(&path) {
+            fs::File::open(&path)?.set_modified(SystemTime::now()).ok();
+            return Ok(image);
+        }
+        let (_, memory) = interpreter.preload(&self.base, &imports).await?;
+        make_room(&folder)?;
+        interpreter.save_image(&path, &memory)
+    }
+}
+
+/// Removes the images that were opened longest ago. One that is in use stays mapped.
+fn make_room(folder: &Path) -> Result<()> {
+    let mut files: Vec<_> = fs::read_dir(folder)?
+        .flatten()
+        .filter_map(|entry| {
+            let metadata = entry.metadata().ok()?;
+            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+        })
+        .collect();
+    files.sort();
+    let mut total = 0;
+    for (_, bytes, path) in files.iter().rev() {
+        total += bytes;
+        if total > MAX_DISK_BYTES {
+            fs::remove_file(path).ok();
+        }
+    }
+    Ok(())
+}

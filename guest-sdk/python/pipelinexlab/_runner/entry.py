@@ -1,0 +1,131 @@
+"""The two functions that the interpreter's WebAssembly exports call.
+
+The interpreter imports this before the standard library has bytecode, so it imports the rest late.
+"""
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from random import Random
+
+    # A `result<list<u8>, failure>` of `wit/world.wit`, member by member.
+    Reply = tuple[int, bytes] | tuple[int, bytes, bytes, bytes, int]
+
+_FAILURE_KINDS = ("raised", "result", "memory", "refused")
+# Most Functions need no more than these, so most share one image.
+_ALWAYS_LOADED = (
+    "cmath",
+    "collections",
+    "dataclasses",
+    "datetime",
+    "decimal",
+    "enum",
+    "functools",
+    "itertools",
+    "math",
+    "pipelinexlab._runner.describe",
+    "pipelinexlab._runner.program",
+    "pipelinexlab.px",
+    "re",
+    "typing",
+)
+# Room for a small call's objects, since growing the memory costs more than the call.
+_SPARE_HEAP_BYTES = 1 << 20
+# The flags and source hash of PEP 552, for bytecode that is never compared with its source.
+_UNCHECKED = b"\x01" + bytes(11)
+
+_generators: "list[Random]" = []
+_execute: "Callable[[bytes, bytes], bytes]"
+
+
+def execute(program: bytes, inputs: bytes) -> "Reply":
+    # The image froze these, and every call would draw the same numbers.
+    for generator in _generators:
+        generator.seed()
+    try:
+        return 0, _execute(program, inputs)
+    except Exception as error:
+        return _failed(error)
+
+
+def prepare(task: bytes, request: bytes) -> "Reply":
+    try:
+        if task == b"preload":
+            return 0, _preload(request)
+        if task == b"precompile":
+            return 0, _precompile(request)
+        if task == b"compile":
+            from .program import compile_program
+
+            return 0, compile_program(request)
+        from .describe import describe_file
+
+        return 0, describe_file(request)
+    except Exception as error:
+        return _failed(error)
+
+
+def _failed(error: Exception) -> "Reply":
+    from .failure import Failure
+
+    if not isinstance(error, Failure):
+        raise error
+    message, traceback, location = (
+        text.encode(errors="backslashreplace") for text in (error.message, error.traceback, error.location)
+    )
+    return 1, message, traceback, location, _FAILURE_KINDS.index(error.kind)
+
+
+def _preload(request: bytes) -> bytes:
+    """Imports modules for an image, and returns the names of all that it will hold."""
+    global _execute
+    import contextlib
+    import gc
+    import importlib
+    import json
+    import os
+
+    gc.unfreeze()
+    for name in _ALWAYS_LOADED:
+        importlib.import_module(name)
+    _execute = importlib.import_module("pipelinexlab._runner.program").execute
+    for name in json.loads(request):
+        # The Function's own import reports the fault, at its own line.
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+    os.chdir("/tmp")
+    gc.collect()
+    if random := sys.modules.get("random"):
+        _generators[:] = [item for item in gc.get_objects() if issubclass(type(item), random.Random)]
+    modules = json.dumps(sorted(sys.modules)).encode()
+    bytes(_SPARE_HEAP_BYTES)
+    # A collection then visits only a call's own objects, and dirties none of the image's pages.
+    gc.freeze()
+    return modules
+
+
+def _precompile(request: bytes) -> bytes:
+    """Writes the bytecode of one share of the library, into a writable view of the same folder."""
+    import json
+    import marshal
+    import os
+    from importlib.util import MAGIC_NUMBER, cache_from_source
+
+    options = json.loads(request)
+    sources = sorted(
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(sys.prefix + "/lib")
+        for name in names
+        if name.endswith(".py")
+    )
+    for source in sources[options["shard"] :: options["shards"]]:
+        with open(source, "rb") as file:
+            code = compile(file.read(), source, "exec", dont_inherit=True)
+        target = options["out"] + cache_from_source(source).removeprefix(sys.prefix)
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        # `py_compile` takes one short write for a failure, and WASI's are short.
+        with open(target, "wb") as file:
+            file.write(MAGIC_NUMBER + _UNCHECKED + marshal.dumps(code))
+    return b""
