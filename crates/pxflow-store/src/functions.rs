@@ -1,0 +1,60 @@
+//! The immutable versions of a Project's Functions.
+
+use pxflow_core::function::{FunctionDescriptor, FunctionSource, ProjectFunction};
+use pxflow_core::{Digest, FunctionKey, json};
+use serde::Deserialize;
+
+use crate::sql::cells;
+use crate::{Error, Object, Reader, Result, Writer};
+
+impl Reader<'_> {
+    pub fn function(&self, version_ref: Digest) -> Result<Option<ProjectFunction>> {
+        #[derive(Deserialize)]
+        struct Version {
+            descriptor: FunctionDescriptor,
+            source: FunctionSource,
+        }
+        let Some(origins) = self.function_origins(version_ref)? else { return Ok(None) };
+        let Version { descriptor, source } = self.json_object(version_ref)?;
+        Ok(Some(ProjectFunction { descriptor, source, origins }))
+    }
+
+    pub fn function_origins(&self, version_ref: Digest) -> Result<Option<serde_json::Value>> {
+        let query = "SELECT origins FROM function_versions WHERE project = $1 AND version_ref = $2";
+        self.sql.first(query, cells![self.access, version_ref])?.map(|mut row| row.json()).transpose()
+    }
+
+    /// What an explicit version was saved as.
+    pub fn named_version(&self, key: &FunctionKey, version: &str) -> Result<Option<Digest>> {
+        let query = "SELECT version_ref FROM function_versions WHERE project = $1 AND function_key = $2 AND version = $3";
+        self.sql
+            .first(query, cells![self.access, key.as_str(), version])?
+            .map(|mut row| row.parsed())
+            .transpose()
+    }
+}
+
+impl Writer<'_> {
+    /// `version` holds the Function's `version_bytes`. Saving a version again only moves its origins.
+    pub fn save_function(&self, function: &ProjectFunction, version: &Object, now: i64) -> Result<()> {
+        let FunctionDescriptor { function_key, version: name, .. } = &function.descriptor;
+        let named = name.as_deref().map(|name| self.named_version(function_key, name)).transpose()?.flatten();
+        if named.is_some_and(|named| named != version.digest) {
+            return Err(Error::Conflict);
+        }
+        self.sql.execute(
+            "INSERT INTO function_versions (project, version_ref, function_key, version, origins, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (project, version_ref) DO UPDATE SET origins = excluded.origins",
+            cells![
+                self.access,
+                self.keep(version)?,
+                function_key.as_str(),
+                name.as_deref(),
+                json::compact(&function.origins),
+                now
+            ],
+        )?;
+        Ok(())
+    }
+}

@@ -1,0 +1,22 @@
+//! What is kept: the ledger, and objects by their digest. This is the only crate that holds SQL.
+//!
+//! Queries are written once, in SQL that SQLite and PostgreSQL share, against the small [`sql::Sql`]
+//! trait. Only `sqlite.rs` knows the driver.
+
+mod commit;
+mod error;
+mod flows;
+mod functions;
+mod migrate;
+mod objects;
+mod projects;
+mod runs;
+mod sql;
+mod sqlite;
+mod store;
+
+pub use error::{Error, Result};
+pub use flows::Receipt;
+pub use objects::Object;
+pub use runs::{Acceptance, RunObjects, Unfinished};
+pub use store::{Reader, Store, Writer};

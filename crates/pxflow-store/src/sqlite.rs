@@ -1,0 +1,95 @@
+//! The SQLite driver.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+
+use rusqlite::types::{Assign, Value};
+use rusqlite::{CachedStatement, Connection, ErrorCode, params_from_iter};
+
+use crate::sql::{Cell, Row, Sql};
+use crate::{Error, Result};
+
+pub struct Sqlite {
+    connection: Connection,
+    /// SQLite numbers `$n` by first appearance, and `?n` by its digit.
+    translated: RefCell<HashMap<&'static str, String>>,
+}
+
+impl Sqlite {
+    /// `FULL` makes every commit an fsync, and `fullfsync` makes that a real one on macOS.
+    pub fn open(path: &Path) -> Result<Self> {
+        let connection = Connection::open(path)?;
+        connection.set_prepared_statement_cache_capacity(128);
+        connection.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+             PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;",
+        )?;
+        Ok(Self { connection, translated: RefCell::default() })
+    }
+
+    pub fn copy_to(&self, path: &Path) -> Result<()> {
+        Ok(self.connection.execute("VACUUM INTO ?1", [path.to_string_lossy()]).map(drop)?)
+    }
+
+    /// SQLite ends a transaction by itself on some errors, such as a full disk.
+    pub fn is_in_transaction(&self) -> bool {
+        !self.connection.is_autocommit()
+    }
+
+    fn prepare(&self, statement: &'static str) -> Result<CachedStatement<'_>> {
+        let mut translated = self.translated.borrow_mut();
+        let text = translated.entry(statement).or_insert_with(|| statement.replace('$', "?"));
+        Ok(self.connection.prepare_cached(text)?)
+    }
+}
+
+impl Sql for Sqlite {
+    fn execute(&self, statement: &'static str, parameters: &[Cell<'_>]) -> Result<usize> {
+        Ok(self.prepare(statement)?.execute(params_from_iter(parameters))?)
+    }
+
+    fn query(&self, statement: &'static str, parameters: &[Cell<'_>]) -> Result<Vec<Row>> {
+        let mut statement = self.prepare(statement)?;
+        let columns = statement.column_count();
+        let rows = statement.query_map(params_from_iter(parameters), |row| {
+            (0..columns).map(|column| row.get(column).map(cell)).collect::<Result<Vec<_>, _>>().map(Row::from)
+        })?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    fn script(&self, statements: &str) -> Result<()> {
+        Ok(self.connection.execute_batch(statements)?)
+    }
+}
+
+fn cell(value: Value) -> Cell<'static> {
+    match value {
+        Value::Integer(number) => Cell::Integer(number),
+        Value::Text(text) => Cell::Text(text.into()),
+        Value::Blob(bytes) => Cell::Bytes(bytes.into()),
+        Value::Null | Value::Real(_) => Cell::Null,
+    }
+}
+
+impl rusqlite::ToSql for Cell<'_> {
+    fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
+        match self {
+            Cell::Null => parameter.assign_null(),
+            Cell::Integer(number) => parameter.assign_int(*number),
+            Cell::Text(text) => parameter.assign_transient_text(text),
+            Cell::Bytes(bytes) => parameter.assign_transient_blob(bytes),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                Self::damaged(format!("the ledger, ledger.sqlite, is damaged: {error}"))
+            }
+            _ => Self::unavailable(format!("the ledger cannot be used: {error}")),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Opens a home's ledger and objects, and hands out readers and writers for one Project.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pxflow_core::access::Authorized;
+
+use crate::commit::Committer;
+use crate::migrate::{MIGRATIONS, migrate};
+use crate::objects::Folder;
+use crate::sql::Sql;
+use crate::sqlite::Sqlite;
+use crate::{Object, Result};
+
+pub struct Store {
+    path: PathBuf,
+    idle_readers: Mutex<Vec<Sqlite>>,
+    committer: Committer,
+    folder: Arc<Folder>,
+}
+
+/// Reads of the one Project that was authorized.
+pub struct Reader<'a> {
+    pub(crate) sql: &'a dyn Sql,
+    pub(crate) folder: &'a Folder,
+    pub(crate) access: &'a Authorized,
+}
+
+/// Writes to that Project, which all happen or none do.
+pub struct Writer<'a>(Reader<'a>);
+
+impl<'a> Deref for Writer<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Reader<'a> {
+        &self.0
+    }
+}
+
+impl Store {
+    /// The caller must be the only process that has `home` open.
+    pub fn open(home: &Path) -> Result<Self> {
+        let path = home.join("ledger.sqlite");
+        let ledger = Sqlite::open(&path)?;
+        migrate(&ledger, MIGRATIONS, |version| {
+            let backup = home.join(format!("ledger.v{version}.backup.sqlite"));
+            // An earlier try may have stopped halfway, and the ledger is still at that version.
+            std::fs::remove_file(&backup).ok();
+            ledger.copy_to(&backup)
+        })?;
+        let folder = Arc::new(Folder::open(home.join("objects"))?);
+        Ok(Self { path, idle_readers: Mutex::default(), committer: Committer::start(ledger)?, folder })
+    }
+
+    /// Sees what has been committed, and never waits for a write.
+    pub fn read<T>(&self, access: &Authorized, read: impl FnOnce(&Reader<'_>) -> Result<T>) -> Result<T> {
+        self.with_connection(|sql| read(&Reader { sql, folder: &self.folder, access }))
+    }
+
+    pub(crate) fn with_connection<T>(&self, read: impl FnOnce(&dyn Sql) -> Result<T>) -> Result<T> {
+        let idle = || self.idle_readers.lock().unwrap_or_else(PoisonError::into_inner);
+        let reused = idle().pop();
+        let connection = reused.map_or_else(|| Sqlite::open(&self.path), Ok)?;
+        let result = read(&connection);
+        idle().push(connection);
+        result
+    }
+
+    /// Queued at once, and ready when it is on disk.
+    pub fn write<T, W>(&self, access: &Authorized, write: W) -> impl Future<Output = Result<T>> + use<T, W>
+    where
+        T: Send + 'static,
+        W: FnOnce(&Writer<'_>) -> Result<T> + Send + 'static,
+    {
+        let (access, folder) = (access.clone(), self.folder.clone());
+        self.committer.submit(move |sql| write(&Writer(Reader { sql, folder: &folder, access: &access })))
+    }
+
+    /// Readies bytes for a write to refer to. Large ones go to disk here, so that no commit waits on them.
+    pub fn stage(&self, bytes: impl AsRef<[u8]>) -> Result<Object> {
+        self.folder.stage(bytes.as_ref())
+    }
+}
