@@ -1,0 +1,106 @@
+"""px.Client: saves and runs the Flows of one Project."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
+
+from .._errors import Error, listing
+from .._flow import Flow
+from .._values import dumps_entries
+from ._documents import FlowDocument, document_of
+from ._native import Connection
+from ._program import program
+from ._run import Run
+
+# Enough for any notebook, and a loop that makes Flows does not keep them all.
+_MAX_REMEMBERED = 256
+
+
+class RunOptions(TypedDict, total=False):
+    """The second argument of `Client.run`."""
+
+    results: Sequence[str]
+    """Compute only these, and only the Nodes that they need."""
+    command_id: str
+    """Sending the same id again returns the same Run."""
+
+
+class SavedFlow(NamedTuple):
+    """The head of a Flow, after a save."""
+
+    revision_ref: str
+    generation: int
+
+
+class Client:
+    """A connection to one Project. Without `url` it uses this machine's supervisor, starting it if need be."""
+
+    __module__ = "pipelinexlab.px"
+
+    def __init__(
+        self,
+        workspace: str = "local",
+        project: str = "default",
+        *,
+        url: str | None = None,
+        token: str | None = None,
+    ) -> None:
+        if url is None and token is None:
+            self._connection = Connection.local(workspace, project, program())
+        elif url is None or token is None:
+            raise TypeError("px.Client needs both `url` and `token`, or neither")
+        else:
+            self._connection = Connection.server(workspace, project, url, token)
+        self._workspace, self._project = workspace, project
+        # By the document's id. Holding the document keeps that id its own.
+        self._saved: dict[int, tuple[FlowDocument, str]] = {}
+
+    @property
+    def workspace(self) -> str:
+        return self._workspace
+
+    @property
+    def project(self) -> str:
+        return self._project
+
+    def __repr__(self) -> str:
+        return f"<px.Client {self._workspace}/{self._project}>"
+
+    def create_project(self) -> bool:
+        """Creates this client's Project, and returns whether it is new. A first save also creates it."""
+        return self._connection.create_project()
+
+    def save(self, flow: Flow | FlowDocument) -> SavedFlow:
+        """Saves the Flow and its Functions as they are now. Saving what is already there changes nothing."""
+        document = document_of(flow)
+        saved = SavedFlow(*self._connection.save(document._draft))
+        if len(self._saved) >= _MAX_REMEMBERED:
+            self._saved.clear()
+        self._saved[id(document)] = document, saved.revision_ref
+        return saved
+
+    def run(self, flow: Flow | FlowDocument, options: RunOptions | None = None, /, **inputs: object) -> Run:
+        """Saves the Flow if it has changed, and starts a Run. The Run is on disk when this returns."""
+        options = options or {}
+        if unknown := [name for name in options if name not in RunOptions.__optional_keys__]:
+            raise TypeError(
+                f"the Run options are `results` and `command_id`, not {listing(map(str, unknown))}; "
+                "pass inputs by keyword, as in `client.run(flow, **inputs)`"
+            )
+        document, results = document_of(flow), options.get("results", ())
+        names = [results] if isinstance(results, str) else list(results)
+        request, command_id = document._draft.request(dumps_entries(inputs), names), options.get("command_id")
+        if saved := self._saved.get(id(document)):
+            try:
+                return Run(self._connection, self._connection.submit(request, saved[1], command_id), document)
+            except Error as error:
+                # The home has been replaced since the save.
+                if error.code != "PX_TARGET_NOT_FOUND":
+                    raise
+        revision_ref = self.save(document).revision_ref
+        return Run(self._connection, self._connection.submit(request, revision_ref, command_id), document)
+
+    def get_run(self, ref: str) -> Run:
+        """Opens a Run of this Project again, from any process. It runs nothing."""
+        return Run(self._connection, self._connection.run(ref, 0))

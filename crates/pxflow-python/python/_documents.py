@@ -1,0 +1,82 @@
+"""`.pxflow` bytes in and out, and the checked form of a Flow that the client works with."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from .._errors import Error
+from .._flow import Flow
+from .._values import Classes
+from ._native import Draft
+
+
+class FlowDocument:
+    """A valid Flow document. It never changes. `px.loads` makes one."""
+
+    __module__ = "pipelinexlab.px"
+
+    def __init__(self, draft: Draft, classes: Classes | None = None) -> None:
+        self._draft = draft
+        self._classes = classes or {}
+        ports, self._records = json.loads(draft.result_types())
+        self._results: dict[str, dict[str, Any]] = {port["portKey"]: port for port in ports}
+
+    @property
+    def key(self) -> str:
+        return str(self.to_dict()["flowKey"])
+
+    @property
+    def revision_ref(self) -> str:
+        """The digest of its canonical bytes."""
+        return self._draft.revision_ref()
+
+    @property
+    def semantic_digest(self) -> str:
+        return self._draft.semantic_digest()
+
+    def to_dict(self) -> dict[str, Any]:
+        """A copy of the document."""
+        document: dict[str, Any] = json.loads(self._draft.encode())
+        return document
+
+    def __eq__(self, other: object) -> bool:
+        return self.revision_ref == other.revision_ref if isinstance(other, FlowDocument) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.revision_ref)
+
+    def __repr__(self) -> str:
+        return f"<px.FlowDocument {self.key} {self.revision_ref}>"
+
+
+_checked: WeakKeyDictionary[Flow, tuple[bytes, FlowDocument]] = WeakKeyDictionary()
+
+
+def document_of(flow: Flow | FlowDocument) -> FlowDocument:
+    """Captures a Flow as it is now. While nothing in it changes, this is the same object."""
+    if isinstance(flow, FlowDocument):
+        return flow
+    if not isinstance(flow, Flow):
+        raise TypeError(f"expected a px.Flow or a px.FlowDocument, not {type(flow).__name__}")
+    declared, known = flow._draft(), _checked.get(flow)
+    if known is None or known[0] is not declared:
+        known = _checked[flow] = declared, FlowDocument(Draft.materialize(declared), flow._classes())
+    return known[1]
+
+
+def loads(data: bytes) -> FlowDocument:
+    """Reads a `.pxflow`. The px.Error for one that cannot be read keeps it as `original_bytes`."""
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise TypeError(f"px.loads takes bytes, not {type(data).__name__}; use Path.read_bytes()")
+    try:
+        return FlowDocument(Draft.decode(bytes(data)))
+    except Error as error:
+        error.original_bytes = bytes(data)
+        raise
+
+
+def dumps(document: Flow | FlowDocument) -> bytes:
+    """The canonical `.pxflow` bytes."""
+    return document_of(document)._draft.encode()

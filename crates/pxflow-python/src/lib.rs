@@ -1,0 +1,152 @@
+//! `pipelinexlab.client._native`: core's codec and the host's client, for the Python SDK.
+//!
+//! Values cross as JSON bytes, and the GIL is released for all that can take time.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use pxflow_core::flow::{Draft, Flow};
+use pxflow_core::json::{self, Json};
+use pxflow_core::run::Inputs;
+use pxflow_core::{Digest, Faults, Project};
+use pxlab::client::{Client, Endpoint};
+use pxlab::home::{self, Address};
+use pyo3::prelude::*;
+
+/// Does `work` without the GIL, and raises its faults as a `px.Error`.
+fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T, Faults> + Send) -> PyResult<T> {
+    py.detach(work).or_else(|faults| {
+        // A Ctrl-C may be why the work failed, and is then the better thing to raise.
+        py.check_signals()?;
+        let diagnostics = py.import("json")?.call_method1("loads", (json::compact(&faults),))?;
+        Err(PyErr::from_value(py.import("pipelinexlab._errors")?.call_method1("Error", (diagnostics,))?))
+    })
+}
+
+/// A valid Flow, with the Function versions that it was declared with.
+#[pyclass(frozen, name = "Draft")]
+struct PyDraft(Draft);
+
+#[pymethods]
+impl PyDraft {
+    #[staticmethod]
+    fn materialize(py: Python<'_>, declared: &[u8]) -> PyResult<Self> {
+        detached(py, || Draft::materialize(declared)).map(Self)
+    }
+
+    #[staticmethod]
+    fn decode(py: Python<'_>, document: &[u8]) -> PyResult<Self> {
+        detached(py, || Flow::decode(document).map_err(|undecodable| undecodable.faults))
+            .map(|flow| Self(flow.into()))
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        self.0.flow.encode()
+    }
+
+    fn semantic_digest(&self) -> String {
+        self.0.flow.semantic_digest().to_string()
+    }
+
+    fn revision_ref(&self) -> String {
+        Digest::of_bytes(self.encode()).to_string()
+    }
+
+    /// What reading its results needs, as JSON: the result ports and the records.
+    fn result_types(&self) -> String {
+        let flow = &self.0.flow;
+        let ports: Vec<_> = flow.results.iter().map(|result| &result.port).collect();
+        json::compact(&(
+            ports,
+            flow.type_definitions.as_ref().map_or(&[][..], |definitions| &definitions.records),
+        ))
+    }
+
+    /// Checks a JSON object of inputs, and the names of the results wanted, before anything is saved.
+    fn request(&self, py: Python<'_>, inputs: &[u8], results: Vec<String>) -> PyResult<Request> {
+        detached(py, || {
+            let (interface, given) = (&self.0.flow.wiring().interface, Json::parse(inputs)?);
+            let inputs = Inputs::from_person(
+                &interface.inputs,
+                given.members().iter().map(|(name, json)| (&**name, json)),
+            )?;
+            Ok(Request {
+                flow_key: self.0.flow.flow_key.clone(),
+                inputs,
+                results: interface.results.requested(&results)?,
+            })
+        })
+    }
+}
+
+#[pyclass(frozen)]
+struct Request {
+    flow_key: pxflow_core::FlowKey,
+    inputs: Inputs,
+    results: Vec<pxflow_core::PortKey>,
+}
+
+#[pyclass(frozen)]
+struct Connection(Client);
+
+#[pymethods]
+impl Connection {
+    #[staticmethod]
+    fn local(py: Python<'_>, workspace: &str, project: &str, program: PathBuf) -> PyResult<Self> {
+        detached(py, || connect(Endpoint::Local { folders: home::folders()?, program }, workspace, project))
+    }
+
+    #[staticmethod]
+    fn server(py: Python<'_>, workspace: &str, project: &str, url: String, token: String) -> PyResult<Self> {
+        detached(py, || connect(Endpoint::Server(Address { url, token }), workspace, project))
+    }
+
+    fn create_project(&self, py: Python<'_>) -> PyResult<bool> {
+        detached(py, || self.0.create_project())
+    }
+
+    /// Returns the head's `revisionRef` and generation.
+    fn save(&self, py: Python<'_>, draft: &PyDraft) -> PyResult<(String, u64)> {
+        detached(py, || self.0.save(&draft.0))
+            .map(|plan| (plan.new_revision_ref.to_string(), plan.new_generation))
+    }
+
+    fn flow_revision(&self, py: Python<'_>, flow_key: &str, revision_ref: &str) -> PyResult<Vec<u8>> {
+        detached(py, || self.0.flow_revision(&self.0.target(&flow_key.parse()?, revision_ref.parse()?)))
+    }
+
+    fn submit(
+        &self,
+        py: Python<'_>,
+        request: &Request,
+        revision_ref: &str,
+        command_id: Option<String>,
+    ) -> PyResult<Vec<u8>> {
+        detached(py, || {
+            let target = self.0.target(&request.flow_key, revision_ref.parse()?);
+            self.0.submit(
+                target,
+                &request.inputs,
+                request.results.clone(),
+                command_id.map(Into::into),
+                Duration::ZERO,
+            )
+        })
+    }
+
+    fn run(&self, py: Python<'_>, run_ref: String, wait_ms: u64) -> PyResult<Vec<u8>> {
+        detached(py, || self.0.run(&run_ref.into(), Duration::from_millis(wait_ms)))
+    }
+}
+
+fn connect(endpoint: Endpoint, workspace: &str, project: &str) -> Result<Connection, Faults> {
+    Client::connect(endpoint, Project { workspace_key: workspace.parse()?, project_key: project.parse()? })
+        .map(Connection)
+}
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyDraft>()?;
+    module.add_class::<Request>()?;
+    module.add_class::<Connection>()
+}

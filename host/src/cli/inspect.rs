@@ -1,0 +1,89 @@
+//! `pxlab inspect`: a Flow's digests, ports and faults. It needs no supervisor and starts no Run.
+
+use pxflow_core::flow::{DetectedFormat, Flow, FlowResult};
+use pxflow_core::port::{InputPort, Port};
+use pxflow_core::{Digest, Faults, FlowKey};
+use serde::Serialize;
+
+use super::source::Source;
+use super::{Done, results, terminal};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    source: Source,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Inspection<'a> {
+    flow_key: Option<&'a FlowKey>,
+    schema_version: Option<u32>,
+    byte_digest: Option<Digest>,
+    semantic_digest: Option<Digest>,
+    revision_ref: Option<Digest>,
+    read_only: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    detected_format: Option<DetectedFormat>,
+    inputs: &'a [InputPort],
+    results: &'a [FlowResult],
+    diagnostics: Faults,
+}
+
+pub fn inspect(arguments: &Arguments) -> Done {
+    let opened = arguments.source.open();
+    let flow = opened.draft.as_ref().ok().map(|draft| &draft.flow);
+    let revision_ref = flow.map(|flow| Digest::of_bytes(flow.encode()));
+    let inspection = Inspection {
+        flow_key: flow.map(|flow| &flow.flow_key),
+        schema_version: flow.map(|flow| flow.schema_version),
+        byte_digest: opened.byte_digest.or(revision_ref),
+        semantic_digest: flow.map(Flow::semantic_digest),
+        revision_ref,
+        read_only: opened.read_only.is_some(),
+        detected_format: opened.read_only.flatten(),
+        inputs: flow.map_or(&[], |flow| &flow.inputs),
+        results: flow.map_or(&[], |flow| &flow.results),
+        diagnostics: opened.draft.as_ref().err().cloned().unwrap_or_default(),
+    };
+    if arguments.json {
+        terminal::print_json(&inspection)?;
+    } else {
+        let text = describe(flow, &inspection);
+        if !text.is_empty() {
+            terminal::print(&text)?;
+        }
+        terminal::show_faults(&inspection.diagnostics);
+    }
+    Ok(flow.is_some())
+}
+
+fn describe(flow: Option<&Flow>, inspection: &Inspection<'_>) -> String {
+    let mut facts = Vec::new();
+    if let Some(flow) = flow {
+        let about = format!(
+            "{} ({}), V{}, {} Nodes",
+            flow.flow_key,
+            flow.label,
+            flow.schema_version,
+            flow.nodes.len()
+        );
+        facts.push(vec!["flow".into(), about]);
+    }
+    let digests = [inspection.byte_digest, inspection.semantic_digest, inspection.revision_ref];
+    for (name, digest) in ["byteDigest", "semanticDigest", "revisionRef"].into_iter().zip(digests) {
+        facts.extend(digest.map(|digest| vec![name.into(), digest.to_string()]));
+    }
+    let row = |direction: &str, port: &Port| {
+        let (unit, about) =
+            (port.unit.clone().unwrap_or_default(), port.description.clone().unwrap_or_default());
+        vec![direction.into(), port.name().into(), port.ty.to_string(), unit, about]
+    };
+    let inputs = inspection.inputs.iter().map(|input| row("input", &input.port));
+    let ports: Vec<_> =
+        inputs.chain(inspection.results.iter().map(|result| row("result", &result.port))).collect();
+    [facts, ports].map(|rows| results::columns(&rows, |_| false)).join("\n\n").trim_end().to_owned()
+}

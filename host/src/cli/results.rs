@@ -1,0 +1,148 @@
+//! Lays results out for reading: numbers with their units, records indented, and tables in columns.
+
+use std::collections::BTreeMap;
+
+use pxflow_core::flow::Flow;
+use pxflow_core::run::WireValue;
+use pxflow_core::types::{FieldDefinition, Type};
+use pxflow_core::{Diagnostic, PortKey, RecordKey};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use unicode_width::UnicodeWidthStr;
+
+use super::terminal::plain;
+use crate::client;
+
+const MAX_ROWS: usize = 40;
+const SIGNIFICANT_DIGITS: i32 = 6;
+
+pub fn describe(flow: &Flow, results: &BTreeMap<PortKey, &RawValue>) -> Result<String, Diagnostic> {
+    let mut page = Page { flow, lines: Vec::new(), pairs: Vec::new() };
+    for port in flow.results.iter().map(|result| &result.port) {
+        if let Some(result) = results.get(&port.port_key) {
+            let result: WireValue = client::parse(result.get().as_bytes())?;
+            page.entry("", port.name(), &result.value, &port.ty, port.unit.as_deref());
+        }
+    }
+    page.flush();
+    Ok(page.lines.join("\n"))
+}
+
+struct Page<'a> {
+    flow: &'a Flow,
+    lines: Vec<String>,
+    /// Names and values that have yet to be aligned with each other.
+    pairs: Vec<Vec<String>>,
+}
+
+impl<'a> Page<'a> {
+    fn fields(&self, key: &RecordKey) -> Option<&'a [FieldDefinition]> {
+        let records = &self.flow.type_definitions.as_ref()?.records;
+        Some(&records.iter().find(|record| record.record_key == *key)?.fields)
+    }
+
+    fn flush(&mut self) {
+        if !self.pairs.is_empty() {
+            self.lines.push(columns(&std::mem::take(&mut self.pairs), |_| false));
+        }
+    }
+
+    fn entry(&mut self, indent: &str, name: &str, value: &Value, ty: &Type, unit: Option<&str>) {
+        let (label, inner) = (format!("{indent}{name}"), format!("{indent}  "));
+        let row_type = if let Type::List { item, .. } = ty { item } else { ty };
+        let fields = match row_type {
+            Type::Record { record_key } | Type::Table { record_key } => self.fields(record_key),
+            _ => None,
+        };
+        match (value, fields) {
+            (Value::Object(members), Some(fields)) => {
+                self.pairs.push(vec![label]);
+                for field in fields {
+                    if let Some(member) = members.get(field.field_key.as_str()) {
+                        self.entry(&inner, field.name(), member, &field.ty, field.unit.as_deref());
+                    }
+                }
+            }
+            (Value::Array(rows), Some(fields)) if rows.iter().all(Value::is_object) => {
+                self.pairs.push(vec![label]);
+                self.flush();
+                self.lines.extend(table(rows, fields).lines().map(|line| format!("{inner}{line}")));
+            }
+            _ => {
+                let unit = shown_unit(unit).filter(|_| !value.is_null()).map(|unit| format!(" {unit}"));
+                self.pairs.push(vec![label, cell(value) + &unit.unwrap_or_default()]);
+            }
+        }
+    }
+}
+
+/// A ratio's unit, `1`, would read as part of the number.
+fn shown_unit(unit: Option<&str>) -> Option<&str> {
+    unit.filter(|unit| *unit != "1")
+}
+
+fn table(rows: &[Value], fields: &[FieldDefinition]) -> String {
+    let heading = |field: &FieldDefinition| match shown_unit(field.unit.as_deref()) {
+        Some(unit) => format!("{} [{unit}]", field.name()),
+        None => field.name().to_owned(),
+    };
+    let mut cells = vec![fields.iter().map(heading).collect()];
+    cells.extend(
+        rows.iter()
+            .take(MAX_ROWS)
+            .map(|row| fields.iter().map(|field| cell(&row[field.field_key.as_str()])).collect()),
+    );
+    let text =
+        columns(&cells, |column| matches!(fields[column].ty, Type::Float64 | Type::Int64 | Type::Decimal));
+    match rows.len().saturating_sub(MAX_ROWS) {
+        0 => text,
+        more => format!("{text}\n… and {more} more rows; `--json` prints them all"),
+    }
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => "-".into(),
+        Value::String(text) => text.clone(),
+        Value::Number(number) => rounded(number.as_f64().unwrap_or_default()),
+        Value::Array(items) => {
+            let more = items.get(MAX_ROWS).map(|_| format!("… {} more", items.len() - MAX_ROWS));
+            format!("[{}]", items.iter().take(MAX_ROWS).map(cell).chain(more).collect::<Vec<_>>().join(", "))
+        }
+        other => other.to_string(),
+    }
+}
+
+/// Six significant digits, and every digit before the point up to a million million.
+fn rounded(number: f64) -> String {
+    let magnitude = if number == 0.0 { 0 } else { number.abs().log10().floor() as i32 };
+    let trimmed = |digits: &str| {
+        if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }
+            .to_owned()
+    };
+    if (-4..12).contains(&magnitude) {
+        return trimmed(&format!("{number:.*}", (SIGNIFICANT_DIGITS - 1 - magnitude).max(0) as usize));
+    }
+    let scientific = format!("{number:.*e}", SIGNIFICANT_DIGITS as usize - 1);
+    scientific
+        .split_once('e')
+        .map_or(scientific.clone(), |(digits, exponent)| format!("{}e{exponent}", trimmed(digits)))
+}
+
+/// Aligns rows of cells, to the right in the columns that `is_numeric`. A cell stays on its one line.
+pub fn columns(rows: &[Vec<String>], is_numeric: impl Fn(usize) -> bool) -> String {
+    let rows: Vec<Vec<_>> =
+        rows.iter().map(|row| row.iter().map(|cell| plain(cell).replace('\n', "\\n")).collect()).collect();
+    let count = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let widths: Vec<_> = (0..count)
+        .map(|column| rows.iter().filter_map(|row| Some(row.get(column)?.width())).max().unwrap_or(0))
+        .collect();
+    let line = |row: &Vec<String>| {
+        let padded = row.iter().enumerate().map(|(column, cell)| {
+            let padding = " ".repeat(widths[column] - cell.width());
+            if is_numeric(column) { padding + cell } else { format!("{cell}{padding}") }
+        });
+        padded.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,7 @@
+//! The CLI, the HTTP API and its client. They only translate: every rule is in core or the runtime.
+
+pub mod cli;
+pub mod client;
+pub mod home;
+pub mod protocol;
+mod server;

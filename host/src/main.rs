@@ -1,0 +1,5 @@
+//! The `pxlab` program.
+
+fn main() -> std::process::ExitCode {
+    pxlab::cli::main()
+}
