@@ -1,12 +1,13 @@
 //! Walks a value and its shape together, writing canonical text and noting every fault.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::{Author, number, temporal};
 use crate::diagnostic::shortened;
 use crate::json::{self, Json};
-use crate::types::{Form, Record, Shape};
+use crate::types::{Field, Form, Record, Shape};
 use crate::{Code, Diagnostic, Digest, Faults, Path};
 
 pub struct Writer<'a> {
@@ -42,9 +43,10 @@ impl<'a> Writer<'a> {
             }
             (Form::Number(expected), _) => number::write(json, expected, self.author, &mut self.text),
             (Form::String, Json::Text(text)) => Ok(self.string(text)),
-            (Form::Enum(values), Json::Text(text)) if values.iter().any(|value| value == text) => {
-                Ok(self.string(text))
-            }
+            (Form::Enum(values), Json::Text(text)) => match self.choose(values, text) {
+                Some(value) => Ok(self.string(value)),
+                None => Err(mismatch(json, &shape.form)),
+            },
             (Form::Date, Json::Text(text)) => temporal::date(text).map(|text| self.string(&text)),
             (Form::Time, Json::Text(text)) => temporal::time(text).map(|text| self.string(&text)),
             (Form::Datetime, Json::Text(text)) => temporal::datetime(text).map(|text| self.string(&text)),
@@ -59,6 +61,28 @@ impl<'a> Writer<'a> {
         if let Err(fault) = written {
             self.refuse(fault, path);
         }
+    }
+
+    /// A person's letter case is forgiven where only one value could be meant.
+    fn choose<'v>(&self, values: &'v [String], text: &str) -> Option<&'v String> {
+        let mut alike = values
+            .iter()
+            .filter(|value| self.author == Author::Person && value.eq_ignore_ascii_case(text.trim()));
+        values.iter().find(|value| *value == text).or_else(|| alike.next().filter(|_| alike.next().is_none()))
+    }
+
+    /// The member of `json` that is for `field`: by its key, its symbol or, from a person, in any case.
+    fn member<'j>(&self, json: &'j Json<'j>, field: &Field) -> Option<&'j (Cow<'j, str>, Json<'j>)> {
+        let members = || json.members().iter();
+        members()
+            .find(|(name, _)| name == field.key.as_str())
+            .or_else(|| members().find(|(name, _)| self.names(name, field)))
+    }
+
+    fn names(&self, name: &str, field: &Field) -> bool {
+        let is_alike =
+            || self.author == Author::Person && name.trim().eq_ignore_ascii_case(field.key.as_str());
+        name == field.key.as_str() || field.symbol.as_deref() == Some(name) || is_alike()
     }
 
     fn string(&mut self, text: &str) {
@@ -99,8 +123,8 @@ impl<'a> Writer<'a> {
         self.text.push('{');
         for field in &record.fields {
             let key = field.key.as_str();
-            match json.get(key).or_else(|| json.get(field.symbol.as_deref()?)) {
-                Some(member) => {
+            match self.member(json, field) {
+                Some((_, member)) => {
                     write!(self.text, "{}\"{key}\":", if found > 0 { "," } else { "" }).ok();
                     found += 1;
                     let start = self.text.len();
@@ -124,11 +148,11 @@ impl<'a> Writer<'a> {
     }
 
     fn refuse_if_unused(&mut self, json: &Json<'_>, name: &str, record: &Record, path: &Path<'_>) {
-        if self.faults.is_full() || record.position(name).is_some() {
+        if self.faults.is_full() {
             return;
         }
-        let fault = match record.fields.iter().find(|field| field.symbol.as_deref() == Some(name)) {
-            Some(field) if json.get(field.key.as_str()).is_none() => return,
+        let fault = match record.fields.iter().find(|field| self.names(name, field)) {
+            Some(field) if self.member(json, field).is_some_and(|(used, _)| used == name) => return,
             Some(field) => {
                 Diagnostic::new(Code::CardinalityAmbiguous, format!("this is also given as `{}`", field.key))
             }

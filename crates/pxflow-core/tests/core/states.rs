@@ -1,0 +1,63 @@
+use pxflow_core::access::{Authorizer, Permission};
+use pxflow_core::run::RunState::*;
+use pxflow_core::run::{Driver, History, RunState};
+use pxflow_core::{Code, PrincipalRef};
+
+const STATES: [RunState; 8] =
+    [Created, Validating, Queued, Running, Succeeded, Failed, Cancelled, Indeterminate];
+
+fn edges(driver: Driver) -> Vec<(RunState, RunState)> {
+    let pairs = STATES.into_iter().flat_map(|from| STATES.map(|to| (from, to)));
+    pairs.filter(|(from, to)| from.may_become(*to, driver)).collect()
+}
+
+#[test]
+fn the_system_drives_exactly_twelve_transitions() {
+    let expected = [
+        (Created, Validating),
+        (Created, Cancelled),
+        (Validating, Queued),
+        (Validating, Failed),
+        (Validating, Cancelled),
+        (Queued, Running),
+        (Queued, Failed),
+        (Queued, Cancelled),
+        (Running, Succeeded),
+        (Running, Failed),
+        (Running, Cancelled),
+        (Running, Indeterminate),
+    ];
+    assert_eq!(edges(Driver::System), expected);
+}
+
+#[test]
+fn a_user_can_only_cancel() {
+    assert_eq!(edges(Driver::User), [Created, Validating, Queued, Running].map(|from| (from, Cancelled)));
+}
+
+#[test]
+fn a_refused_transition_changes_nothing() {
+    let mut history = History::created(1);
+    history.advance(Cancelled, Driver::User, 2).unwrap();
+    let before = history.clone();
+    assert!(history.advance(Succeeded, Driver::System, 3).is_err());
+    assert_eq!(history, before);
+}
+
+#[test]
+fn a_stored_history_that_skips_a_state_does_not_load() {
+    let skipping = r#"[{"state": "created", "atMicros": 1}, {"state": "succeeded", "atMicros": 2}]"#;
+    assert!(serde_json::from_str::<History>(skipping).is_err());
+}
+
+#[test]
+fn only_the_owner_of_a_home_is_authorized() {
+    let [owner, stranger] = ["owner", "stranger"].map(|name| PrincipalRef::from(name.to_owned()));
+    let (authorizer, project) = (Authorizer::owned_by(owner.clone()), "a/b".parse().unwrap());
+    assert_eq!(authorizer.authorize(&owner, &project, Permission::Execute).unwrap().project(), &project);
+    let refusal = authorizer.authorize(&stranger, &project, Permission::Execute).unwrap_err();
+    assert_eq!(
+        (refusal.code, &refusal.params["requiredPermission"]),
+        (Code::PermissionDenied, &"run.execute".into())
+    );
+}
