@@ -1,0 +1,43 @@
+"""Temporary homes for the installed product. Each one's supervisor is stopped when its tests end."""
+
+import os
+import re
+
+import pytest
+from pipelinexlab import px
+
+pytest.register_assert_rewrite("support")
+
+from support import Home  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return os.environ.get("PXLAB_CACHE") or tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="session")
+def shared_home(tmp_path_factory, cache):
+    with Home(tmp_path_factory.mktemp("shared") / "home", cache) as home:
+        yield home
+
+
+@pytest.fixture
+def home(shared_home, tmp_path, monkeypatch):
+    """The home that most tests share, with an empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return shared_home
+
+
+@pytest.fixture
+def empty_home(tmp_path_factory, tmp_path, cache, monkeypatch):
+    """A home that does not exist yet, for a test that starts, stops or damages things."""
+    monkeypatch.chdir(tmp_path)
+    with Home(tmp_path_factory.mktemp("own") / "home", cache) as home:
+        yield home
+
+
+@pytest.fixture
+def client(home, tmp_path) -> px.Client:
+    """A client of a Project that no other test uses."""
+    return home.client("_".join(re.findall("[a-z0-9]+", tmp_path.name.lower())))
