@@ -4,6 +4,7 @@ import os
 import re
 
 import pytest
+
 from pipelinexlab import px
 
 pytest.register_assert_rewrite("support")

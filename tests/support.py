@@ -12,6 +12,7 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import pytest
+
 from pipelinexlab import px
 
 PXLAB = Path(sys.executable).with_name("pxlab")

@@ -6,8 +6,9 @@ import runpy
 from pathlib import Path
 
 import pytest
-from pipelinexlab import px
 from support import DESIGN_EXAMPLE, EXAMPLES, codes, faults, values, write
+
+from pipelinexlab import px
 
 SECOND_FLOW = """
 other = px.Flow("two_spans", label="Two spans")

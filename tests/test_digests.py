@@ -12,8 +12,9 @@ from typing import Annotated
 import jsonschema
 import oracle
 import pytest
-from pipelinexlab import px
 from support import PATIENCE
+
+from pipelinexlab import px
 
 SCHEMAS = Path(__file__).parent.parent / "schemas"
 SCALARS = ["boolean", "int64", "float64", "decimal", "string", "date", "time", "datetime", "duration"]

@@ -6,6 +6,7 @@ from pathlib import Path
 import oracle
 import pytest
 import support
+
 from pipelinexlab import px
 
 ROOT = Path(__file__).parent.parent
@@ -418,13 +419,13 @@ def test_a_type_nests_32_containers_and_no_more():
     assert codes(nested(33)) == [LIMIT]
 
 
-def test_json_nests_128_deep_and_no_deeper():
+def test_json_nests_127_deep_and_no_deeper():
     def nested(depth):
         # The document, `nodes`, the Node and `settings` are four levels.
         return with_setting("[" * (depth - 4) + "]" * (depth - 4))
 
-    assert px.dumps(px.loads(nested(128))) == oracle.canonical_bytes(json.loads(nested(128)))
-    assert codes(nested(129)) == codes(nested(100_000)) == [LIMIT]
+    assert px.dumps(px.loads(nested(127))) == oracle.canonical_bytes(json.loads(nested(127)))
+    assert codes(nested(128)) == codes(nested(100_000)) == [LIMIT]
 
 
 def test_a_collection_holds_100_000_items_and_no_more():

@@ -4,8 +4,9 @@ import sys
 import time
 
 import pytest
-from pipelinexlab import px
 from support import DESIGN_EXAMPLE, call, double, faults, flow_of, out, refusal, write
+
+from pipelinexlab import px
 
 
 @pytest.fixture

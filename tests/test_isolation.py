@@ -13,8 +13,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from pipelinexlab import px
 from support import call, flow_of, out
+
+from pipelinexlab import px
 
 SEEN = []
 

@@ -7,7 +7,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from pipelinexlab import px
 from support import (
     PATIENCE,
     call,
@@ -20,6 +19,8 @@ from support import (
     refusal,
     sleep_until,
 )
+
+from pipelinexlab import px
 
 
 def test_a_retried_command_returns_the_same_run(client):

@@ -5,8 +5,9 @@ import json
 from typing import Annotated
 
 import pytest
-from pipelinexlab import px
 from support import call, codes, double, faults, flow_of, out, project_path, refusal, write
+
+from pipelinexlab import px
 
 FACTOR = 2.0
 

@@ -14,8 +14,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from pipelinexlab import px
 from support import DESIGN_EXAMPLE, Home, call, codes, double, eventually, project_path, refusal, write
+
+from pipelinexlab import px
 
 CONNECT = "from pipelinexlab import px; px.Client().create_project()"
 

@@ -8,8 +8,9 @@ from typing import Annotated, Literal
 
 import pint
 import pytest
-from pipelinexlab import px
 from support import call, codes, double, faults, flow_of, out, refusal
+
+from pipelinexlab import px
 
 
 class Grade(enum.Enum):

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::json::{self, Json};
 use crate::port::{InputPort, Interface, Port, Ports};
 use crate::types::{Closure, TypeDefinitions};
-use crate::value::{Author, refuse_rounded_integers};
+use crate::value::Author;
 use crate::{Code, Diagnostic, Digest, Faults, FunctionKey, Path};
 
 const MAX_SECONDS: f64 = 7.0 * 24.0 * 3600.0;
@@ -38,6 +38,7 @@ pub struct FunctionInput {
     pub input: InputPort,
     /// For display. An input that is left out takes the default in the Function's own source.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<json::TypedValue>")]
     pub default: Option<serde_json::Value>,
     pub connection: bool,
 }
@@ -129,14 +130,7 @@ impl ProjectFunction {
 
     /// Checks the Function and puts its sets and defaults in canonical form.
     pub fn normalize(&mut self) -> Result<Interface, Faults> {
-        let mut faults = Faults::default();
-        let interface =
-            faults.note(self.descriptor.normalize().map_err(|faults| faults.under("/descriptor")));
-        let code = Path::Root("/source/code");
-        refuse_rounded_integers(&Json::of(&self.source.code), &code, &mut |fault, path| {
-            faults.push(fault.at(path))
-        });
-        faults.or(interface.unwrap_or_default())
+        self.descriptor.normalize().map_err(|faults| faults.under("/descriptor"))
     }
 }
 

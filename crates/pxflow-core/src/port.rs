@@ -53,7 +53,7 @@ pub struct Constraints {
     #[schemars(range(min = 1, max = 1))]
     pub version: u32,
     /// A set of values of the port's type.
-    #[schemars(length(min = 1))]
+    #[schemars(length(min = 1), with = "Vec<json::TypedValue>")]
     pub allowed_values: Vec<serde_json::Value>,
 }
 

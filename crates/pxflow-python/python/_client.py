@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
-from .._errors import Error, listing
+from .._errors import Error, listing, refusal
 from .._flow import Flow
 from .._values import dumps_entries
 from ._documents import FlowDocument, document_of
@@ -34,7 +34,7 @@ class SavedFlow(NamedTuple):
 
 
 class Client:
-    """A connection to one Project. Without `url` it uses this machine's supervisor, starting it if need be."""
+    """A connection to one Project. Without `url` it uses the local supervisor, starting it if need be."""
 
     __module__ = "pipelinexlab.px"
 
@@ -53,8 +53,8 @@ class Client:
         else:
             self._connection = Connection.server(workspace, project, url, token)
         self._workspace, self._project = workspace, project
-        # By the document's id. Holding the document keeps that id its own.
-        self._saved: dict[int, tuple[FlowDocument, str]] = {}
+        # By Flow key: the document that this client saved last, and its revision.
+        self._saved: dict[str, tuple[FlowDocument, str]] = {}
 
     @property
     def workspace(self) -> str:
@@ -77,7 +77,7 @@ class Client:
         saved = SavedFlow(*self._connection.save(document._draft))
         if len(self._saved) >= _MAX_REMEMBERED:
             self._saved.clear()
-        self._saved[id(document)] = document, saved.revision_ref
+        self._saved[document.key] = document, saved.revision_ref
         return saved
 
     def run(self, flow: Flow | FlowDocument, options: RunOptions | None = None, /, **inputs: object) -> Run:
@@ -91,7 +91,7 @@ class Client:
         document, results = document_of(flow), options.get("results", ())
         names = [results] if isinstance(results, str) else list(results)
         request, command_id = document._draft.request(dumps_entries(inputs), names), options.get("command_id")
-        if saved := self._saved.get(id(document)):
+        if (saved := self._saved.get(document.key)) and saved[0] is document:
             try:
                 return Run(self._connection, self._connection.submit(request, saved[1], command_id), document)
             except Error as error:
@@ -103,4 +103,6 @@ class Client:
 
     def get_run(self, ref: str) -> Run:
         """Opens a Run of this Project again, from any process. It runs nothing."""
+        if not ref:
+            raise refusal("PX_TARGET_NOT_FOUND", "a Run's reference is never empty")
         return Run(self._connection, self._connection.run(ref, 0))

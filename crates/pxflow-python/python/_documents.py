@@ -20,12 +20,12 @@ class FlowDocument:
     def __init__(self, draft: Draft, classes: Classes | None = None) -> None:
         self._draft = draft
         self._classes = classes or {}
-        ports, self._records = json.loads(draft.result_types())
+        self._key, ports, self._records = json.loads(draft.outline())
         self._results: dict[str, dict[str, Any]] = {port["portKey"]: port for port in ports}
 
     @property
     def key(self) -> str:
-        return str(self.to_dict()["flowKey"])
+        return str(self._key)
 
     @property
     def revision_ref(self) -> str:

@@ -52,11 +52,12 @@ impl PyDraft {
         Digest::of_bytes(self.encode()).to_string()
     }
 
-    /// What reading its results needs, as JSON: the result ports and the records.
-    fn result_types(&self) -> String {
+    /// As JSON: its key, its result ports and its records.
+    fn outline(&self) -> String {
         let flow = &self.0.flow;
         let ports: Vec<_> = flow.results.iter().map(|result| &result.port).collect();
         json::compact(&(
+            &flow.flow_key,
             ports,
             flow.type_definitions.as_ref().map_or(&[][..], |definitions| &definitions.records),
         ))

@@ -12,7 +12,7 @@ use crate::image::Image;
 use crate::limits::{Limit, Limits, MemoryMeter};
 use crate::log::Log;
 use crate::mounts::Mounts;
-use crate::world::Interpreter;
+use crate::world::{Interpreter, InterpreterPre};
 use crate::{Error, Failure, FailureKind, stopwatch};
 
 /// A guest gives up its thread about every millisecond, so that others run and timeouts are seen.
@@ -91,9 +91,10 @@ impl Call<'_> {
     ) -> Outcome<T> {
         let started = Instant::now();
         let (image, limits, log) = (self.image, self.limits, Log::default());
-        let mut store = self.store(&log);
+        let linked = image.linked();
+        let mut store = self.store(linked.engine(), &log);
         let call = async {
-            let guest = start(image, limits, &mut store).await.map_err(|error| match stop(error) {
+            let guest = start(&linked, limits, &mut store).await.map_err(|error| match stop(error) {
                 Stop::Crashed(reason) => Stop::Host(Error::msg(reason)),
                 other => other,
             })?;
@@ -105,10 +106,11 @@ impl Call<'_> {
         let result = stopwatch::within(limits.time, call).await.unwrap_or(Err(Stop::Exceeded(Limit::Time)));
         let fuel = limits.fuel.saturating_sub(store.get_fuel().unwrap_or(0));
         let usage = Usage { fuel, memory_bytes: store.data().memory.used, time: started.elapsed() };
+        image.note_call(fuel);
         Outcome { result, log: log.text(), usage }
     }
 
-    fn store(self, log: &Log) -> Store<Guest> {
+    fn store(self, engine: &Engine, log: &Log) -> Store<Guest> {
         let wasi = WasiCtx::builder()
             .stdout(log.clone())
             .stderr(log.clone())
@@ -120,7 +122,7 @@ impl Call<'_> {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         let memory = MemoryMeter::new(self.limits.memory_bytes);
-        let mut store = Store::new(self.image.engine(), Guest { wasi, table, mounts: self.mounts, memory });
+        let mut store = Store::new(engine, Guest { wasi, table, mounts: self.mounts, memory });
         store.limiter(|guest| &mut guest.memory);
         // The host copies no more in one call than the guest could hold.
         store.set_hostcall_fuel(usize::try_from(self.limits.memory_bytes).unwrap_or(usize::MAX));
@@ -128,18 +130,22 @@ impl Call<'_> {
     }
 }
 
-async fn start(image: &Image, limits: Limits, store: &mut Store<Guest>) -> Result<Interpreter> {
+async fn start(
+    linked: &InterpreterPre<Guest>,
+    limits: Limits,
+    store: &mut Store<Guest>,
+) -> Result<Interpreter> {
     store.set_fuel(limits.fuel)?;
     store.fuel_async_yield_interval(Some(FUEL_PER_TURN))?;
-    image.instantiate(store).await
+    linked.instantiate_async(store).await
 }
 
 fn stop(error: Error) -> Stop {
     if let Some(&limit) = error.downcast_ref::<Limit>() {
         return Stop::Exceeded(limit);
     }
-    if let Some(I32Exit(status)) = error.downcast_ref() {
-        return Stop::Crashed(format!("it exited with status {status}"));
+    if let Some(I32Exit(_)) = error.downcast_ref() {
+        return Stop::Crashed("it exited".into());
     }
     match error.downcast_ref() {
         Some(Trap::OutOfFuel) => Stop::Exceeded(Limit::Fuel),

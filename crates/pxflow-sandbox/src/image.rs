@@ -1,20 +1,38 @@
 //! Memory images: a started interpreter's memory, which each call maps copy-on-write.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use wasm_encoder::{ConstExpr, DataSection, ExportKind, ExportSection, MemorySection, MemoryType};
 use wasmtime::component::{Component, Linker};
-use wasmtime::{Engine, Result, Store};
+use wasmtime::{Engine, Result};
 
 use crate::call::Guest;
 use crate::compiled;
-use crate::world::{Interpreter, InterpreterPre};
+use crate::world::InterpreterPre;
 
 const PAGE_BYTES: usize = 1 << 16;
+/// A call is light if an earlier one burned this many times its fuel.
+const LIGHT_RATIO: u64 = 4;
+/// So many light calls in a row repay the page faults of a new mapping.
+const LIGHT_CALLS: u32 = 8;
 
 /// Compiled code linked to one memory, ready to instantiate. Cloning is cheap.
 #[derive(Clone)]
-pub struct Image(InterpreterPre<Guest>);
+pub struct Image(Arc<Shared>);
+
+struct Shared {
+    linker: Linker<Guest>,
+    code: Component,
+    path: PathBuf,
+    mapping: Mutex<Mapping>,
+}
+
+struct Mapping {
+    linked: InterpreterPre<Guest>,
+    most_fuel: u64,
+    light_calls: u32,
+}
 
 impl Image {
     /// Saves `memory` as a module that holds nothing else. The stack, its first `stack_bytes`, is dead
@@ -39,17 +57,38 @@ impl Image {
     }
 
     pub(crate) fn load(linker: &Linker<Guest>, code: &Component, path: &Path) -> Result<Self> {
+        let mapping = Mutex::new(Mapping::new(linker, code, path)?);
+        Ok(Self(Arc::new(Shared { linker: linker.clone(), code: code.clone(), path: path.into(), mapping })))
+    }
+
+    fn mapping(&self) -> MutexGuard<'_, Mapping> {
+        self.0.mapping.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn linked(&self) -> InterpreterPre<Guest> {
+        self.mapping().linked.clone()
+    }
+
+    /// A pool slot restores, after each call, every page that any call in it ever wrote. One heavy call
+    /// would so make all later ones three times slower. Mapping the image anew gives clean slots.
+    pub(crate) fn note_call(&self, fuel: u64) {
+        let mut mapping = self.mapping();
+        mapping.most_fuel = mapping.most_fuel.max(fuel);
+        mapping.light_calls =
+            if fuel < mapping.most_fuel / LIGHT_RATIO { mapping.light_calls + 1 } else { 0 };
+        if mapping.light_calls == LIGHT_CALLS
+            && let Ok(clean) = Mapping::new(&self.0.linker, &self.0.code, &self.0.path)
+        {
+            *mapping = clean;
+        }
+    }
+}
+
+impl Mapping {
+    fn new(linker: &Linker<Guest>, code: &Component, path: &Path) -> Result<Self> {
         let memory = compiled::load_module(linker.engine(), path)?;
         let mut linker = linker.clone();
         linker.root().module("image", &memory)?;
-        Ok(Self(InterpreterPre::new(linker.instantiate_pre(code)?)?))
-    }
-
-    pub(crate) fn engine(&self) -> &Engine {
-        self.0.engine()
-    }
-
-    pub(crate) async fn instantiate(&self, store: &mut Store<Guest>) -> Result<Interpreter> {
-        self.0.instantiate_async(store).await
+        Ok(Self { linked: InterpreterPre::new(linker.instantiate_pre(code)?)?, most_fuel: 0, light_calls: 0 })
     }
 }

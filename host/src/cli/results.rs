@@ -17,7 +17,7 @@ const MAX_ROWS: usize = 40;
 const SIGNIFICANT_DIGITS: i32 = 6;
 
 pub fn describe(flow: &Flow, results: &BTreeMap<PortKey, &RawValue>) -> Result<String, Diagnostic> {
-    let mut page = Page { flow, lines: Vec::new(), pairs: Vec::new() };
+    let mut page = Page { flow, blocks: Vec::new(), pairs: Vec::new() };
     for port in flow.results.iter().map(|result| &result.port) {
         if let Some(result) = results.get(&port.port_key) {
             let result: WireValue = client::parse(result.get().as_bytes())?;
@@ -25,12 +25,12 @@ pub fn describe(flow: &Flow, results: &BTreeMap<PortKey, &RawValue>) -> Result<S
         }
     }
     page.flush();
-    Ok(page.lines.join("\n"))
+    Ok(page.blocks.join("\n\n"))
 }
 
 struct Page<'a> {
     flow: &'a Flow,
-    lines: Vec<String>,
+    blocks: Vec<String>,
     /// Names and values that have yet to be aligned with each other.
     pairs: Vec<Vec<String>>,
 }
@@ -43,7 +43,7 @@ impl<'a> Page<'a> {
 
     fn flush(&mut self) {
         if !self.pairs.is_empty() {
-            self.lines.push(columns(&std::mem::take(&mut self.pairs), |_| false));
+            self.blocks.push(columns(&std::mem::take(&mut self.pairs), |_| false));
         }
     }
 
@@ -64,9 +64,9 @@ impl<'a> Page<'a> {
                 }
             }
             (Value::Array(rows), Some(fields)) if rows.iter().all(Value::is_object) => {
-                self.pairs.push(vec![label]);
                 self.flush();
-                self.lines.extend(table(rows, fields).lines().map(|line| format!("{inner}{line}")));
+                let table = table(rows, fields).replace('\n', &format!("\n{inner}"));
+                self.blocks.push(format!("{}\n{inner}{table}", plain(&label)));
             }
             _ => {
                 let unit = shown_unit(unit).filter(|_| !value.is_null()).map(|unit| format!(" {unit}"));

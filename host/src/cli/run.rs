@@ -126,23 +126,30 @@ fn inputs(arguments: &Arguments, flow: &Flow) -> Result<Inputs, Faults> {
             return Err(in_file(fault.help(r#"write them as {"span": 24}"#)).into());
         }
     };
-    let mut assigned = Vec::new();
-    for (name, text) in &arguments.assignments {
-        let json =
-            ports.position_by_name(name).map_or(Ok(Json::Null), |position| ports[position].interpret(text));
-        assigned.extend(
-            faults
-                .note(json.map_err(|fault| fault.at(format!("/inputs/{name}"))))
-                .map(|json| (name.as_str(), json)),
-        );
-    }
-    faults.or(())?;
+    let assigned: Vec<_> = (arguments.assignments.iter())
+        .map(|(name, text)| {
+            let json = ports
+                .position_by_name(name)
+                .map_or(Ok(Json::Null), |position| ports[position].interpret(text));
+            (
+                name.as_str(),
+                faults.note(json.map_err(|fault| fault.at(format!("/inputs/{name}")))).unwrap_or(Json::Null),
+            )
+        })
+        .collect();
     let is_overridden = |name: &str| {
         assigned.iter().any(|(other, _)| ports.position_by_name(other) == ports.position_by_name(name))
     };
     let from_file =
         file.members().iter().map(|(name, json)| (&**name, json)).filter(|(name, _)| !is_overridden(name));
-    Inputs::from_person(ports, from_file.chain(assigned.iter().map(|(name, json)| (*name, json))))
+    let inputs =
+        Inputs::from_person(ports, from_file.chain(assigned.iter().map(|(name, json)| (*name, json))));
+    // An input that could not be read has been reported, and stood in for.
+    let unread: Vec<_> = faults.iter().map(|fault| fault.path.to_lowercase()).collect();
+    faults.extend(
+        inputs.as_ref().err().cloned().into_iter().flatten().filter(|fault| !unread.contains(&fault.path)),
+    );
+    faults.or(()).and(inputs)
 }
 
 /// UTF-8, or the UTF-16 that a byte order mark announces, as PowerShell writes.

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::{FlowDocument, Resolver, Wiring, presentation, wiring};
 use crate::json::{self, Json};
-use crate::value::refuse_rounded_integers;
 use crate::{Code, Diagnostic, Digest, Faults, Path};
 
 pub const MAX_DOCUMENT_BYTES: usize = 128 << 20;
@@ -68,13 +67,7 @@ impl Flow {
     }
 
     pub(super) fn from_tree(tree: &Json<'_>, resolver: &Resolver<'_>) -> Result<Self, Faults> {
-        let mut faults = Faults::default();
-        let document = json::read_despite_faults(tree, &mut faults);
-        refuse_rounded_integers(tree, &Path::Root(""), &mut |fault, path| faults.push(fault.at(path)));
-        match document.and_then(|document| faults.note(Self::new(document, resolver))) {
-            Some(flow) => faults.or(flow),
-            None => Err(faults),
-        }
+        json::read_and_interpret(tree, |document| Self::new(document, resolver))
     }
 
     /// Checks the document, and its bindings against every target that `resolver` knows.

@@ -1,10 +1,13 @@
 //! Reading JSON strictly, and writing it canonically.
 
 mod closed;
+mod repair;
 mod tree;
+mod walk;
 mod write;
 
 pub use closed::{check, decode, from_tree};
-pub(crate) use closed::{generator, read, read_despite_faults};
+pub(crate) use closed::{generator, read, read_and_interpret};
 pub use tree::Json;
+pub(crate) use walk::TypedValue;
 pub use write::{canonical, compact, raw, readable, to_value};

@@ -31,6 +31,7 @@ pub struct WireValue<V = serde_json::Value> {
     pub ty: Type,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unit: Option<String>,
+    #[schemars(with = "json::TypedValue")]
     pub value: V,
 }
 

@@ -92,5 +92,3 @@ pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, &'a str)>) -> Stri
     }
     text + "}"
 }
-
-pub(crate) use number::refuse_rounded_integers;

@@ -14,7 +14,7 @@ use super::write::mismatch;
 use crate::json::Json;
 use crate::types::{Form, Number, NumberKind};
 use crate::units::{Scale, Unit};
-use crate::{Code, Diagnostic, Path};
+use crate::{Code, Diagnostic};
 
 /// On either side of a decimal's point.
 const MAX_DIGITS: usize = 1000;
@@ -25,7 +25,7 @@ pub fn write(json: &Json<'_>, expected: &Number, author: Author, out: &mut Strin
     let wrong = || mismatch(json, &Form::Number(expected.clone().into()));
     let scale = expected.scale.as_ref();
     match (expected.arrives_as, json) {
-        (NumberKind::Float64, Json::Float(number)) => write_float(*number, scale, out),
+        (NumberKind::Float64, Json::Float(number) | Json::Wide(number)) => write_float(*number, scale, out),
         (NumberKind::Float64, Json::Int(number)) => write_float(*number as f64, scale, out),
         (NumberKind::Int64, Json::Int(number)) if scale.is_none() && expected.kind == NumberKind::Int64 => {
             write_integer(i64::try_from(*number).ok(), out)
@@ -221,32 +221,5 @@ fn scale_from(unit: &str, expected: &Number) -> Result<Option<Scale>, Diagnostic
     match &expected.unit {
         Some(target) => unit.scale_to(target).map_err(|help| fault(target.to_string(), help)),
         None => Err(fault("no unit".into(), "give the number alone".into())),
-    }
-}
-
-/// For JSON of no declared type, whose large integers canonical form would silently change.
-pub fn refuse_rounded_integers(
-    json: &Json<'_>,
-    path: &Path<'_>,
-    refuse: &mut dyn FnMut(Diagnostic, &Path<'_>),
-) {
-    match json {
-        Json::Int(number)
-            if number.abs() > 1 << 53
-                && ryu_js::Buffer::new().format(*number as f64) != number.to_string() =>
-        {
-            let message = format!("canonical JSON would round the integer {number}");
-            refuse(Diagnostic::new(Code::SchemaInvalid, message).help("write it as a string"), path);
-        }
-        Json::Array(items) => {
-            items
-                .iter()
-                .enumerate()
-                .for_each(|(index, item)| refuse_rounded_integers(item, &path.index(index), refuse));
-        }
-        Json::Object(members) => {
-            members.iter().for_each(|(key, member)| refuse_rounded_integers(member, &path.key(key), refuse));
-        }
-        _ => {}
     }
 }

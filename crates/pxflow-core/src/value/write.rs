@@ -166,7 +166,10 @@ impl<'a> Writer<'a> {
     }
 
     fn open_record(&mut self, json: &Json<'_>, path: &Path<'_>) {
-        number::refuse_rounded_integers(json, path, &mut |fault, path| self.refuse(fault, path));
+        for fault in json::check::<serde_json::Value>(json).err().unwrap_or_default() {
+            let within = format!("{path}{}", fault.path);
+            self.refuse(fault, &Path::Root(&within));
+        }
         self.text.push_str(&json::canonical(json));
     }
 }
