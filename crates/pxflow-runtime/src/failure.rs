@@ -40,7 +40,7 @@ pub fn of_call(subject: &str, stop: Stop, limits: Limits) -> Faults {
 
 /// A Run that fails while running does so with the Function's code. The exact faults follow it.
 pub fn of_results(subject: &str, causes: Faults) -> Faults {
-    let message = format!("{subject} returned what it does not declare");
+    let message = format!("{subject} returned what it does not declare: {}", causes[0].message);
     let mut faults = Faults::from(
         Diagnostic::new(Code::FunctionFailed, message).param("cause", causes[0].code).at(&causes[0].path),
     );

@@ -15,7 +15,7 @@ pub struct Limits {
 
 impl Limits {
     /// More than a fast core burns, so that time is the limit that people meet.
-    const FUEL_PER_SECOND: f64 = 2e10;
+    const FUEL_PER_SECOND: f64 = 5e10;
 
     /// The default limits, with time and fuel for about `time`.
     pub fn lasting(time: Duration) -> Self {

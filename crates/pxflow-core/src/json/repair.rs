@@ -60,6 +60,7 @@ pub fn may_have_caused(spoiled: &[Spoiled<'_>], fault: &Diagnostic) -> bool {
     fault.message.contains("`unreadable_")
         || spoiled.iter().any(|(path, schema)| {
             is_within(&fault.path, path)
+                || fault.path.strip_suffix("/settings").is_some_and(|node| *path == format!("{node}/target"))
                 || is_about_types && changes_a_type(path)
                 || is_about_names && is_emptied(schema)
         })

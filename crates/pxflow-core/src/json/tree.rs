@@ -43,10 +43,11 @@ impl<'a> Json<'a> {
             return;
         }
         match self {
-            Self::Float(number) => {
-                if !text.contains(['.', 'e', 'E']) && ryu_js::Buffer::new().format(*number) != text.trim() {
-                    *self = Self::Wide(*number);
-                }
+            Self::Float(number)
+                if !text.contains(['.', 'e', 'E'])
+                    && ryu_js::Buffer::new().format(*number) != text.trim() =>
+            {
+                *self = Self::Wide(*number);
             }
             Self::Array(items) => {
                 let texts: Vec<&RawValue> = serde_json::from_str(text).unwrap_or_default();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::Inputs;
@@ -18,7 +19,7 @@ pub struct RunCommand {
     /// Inputs can be large, so they are read and written apart from the rest.
     #[serde(skip_serializing, rename = "inputs")]
     #[schemars(with = "BTreeMap<PortKey, WireValue>")]
-    _inputs: (),
+    _inputs: IgnoredAny,
     /// A set. Only the Nodes that these need are run.
     pub requested_results: Vec<PortKey>,
     pub reason: Reason,
@@ -43,7 +44,7 @@ pub enum Reason {
 
 impl RunCommand {
     pub fn new(command_id: CommandId, target: FlowTarget, requested_results: Vec<PortKey>) -> Self {
-        Self { command_id, target, _inputs: (), requested_results, reason: Reason::User }
+        Self { command_id, target, _inputs: IgnoredAny, requested_results, reason: Reason::User }
     }
 
     /// The command, and its inputs for [`Inputs::from_wire`].

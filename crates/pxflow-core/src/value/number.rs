@@ -62,10 +62,12 @@ fn not_finite(shown: &str) -> Diagnostic {
 }
 
 fn write_float(number: f64, scale: Option<&Scale>, out: &mut String) -> Result<(), Diagnostic> {
-    match scale.map_or(number, |scale| scale.apply(number)) {
-        number if number.is_finite() => Ok(out.push_str(ryu_js::Buffer::new().format_finite(number))),
-        number => Err(not_finite(&number.to_string())),
+    let number = scale.map_or(number, |scale| scale.apply(number));
+    if !number.is_finite() {
+        return Err(not_finite(&number.to_string()));
     }
+    out.push_str(ryu_js::Buffer::new().format_finite(number));
+    Ok(())
 }
 
 fn write_integer(number: Option<i64>, out: &mut String) -> Result<(), Diagnostic> {

@@ -36,31 +36,34 @@ impl<'a> Writer<'a> {
     }
 
     pub fn value(&mut self, json: &Json<'_>, shape: &Shape, path: &Path<'_>) {
-        let written = match (&shape.form, json) {
-            (_, Json::Null) if shape.nullable => Ok(self.text.push_str("null")),
-            (Form::Boolean, Json::Bool(value)) => {
-                Ok(self.text.push_str(if *value { "true" } else { "false" }))
-            }
-            (Form::Number(expected), _) => number::write(json, expected, self.author, &mut self.text),
-            (Form::String, Json::Text(text)) => Ok(self.string(text)),
-            (Form::Enum(values), Json::Text(text)) => match self.choose(values, text) {
-                Some(value) => Ok(self.string(value)),
-                None => Err(mismatch(json, &shape.form)),
-            },
-            (Form::Date, Json::Text(text)) => temporal::date(text).map(|text| self.string(&text)),
-            (Form::Time, Json::Text(text)) => temporal::time(text).map(|text| self.string(&text)),
-            (Form::Datetime, Json::Text(text)) => temporal::datetime(text).map(|text| self.string(&text)),
-            (Form::Duration, Json::Text(text)) => temporal::duration(text).map(|text| self.string(&text)),
-            (Form::Artifact, Json::Text(text)) if text.parse::<Digest>().is_ok() => Ok(self.string(text)),
-            (Form::Record(record), Json::Object(_)) => Ok(self.record(json, record, path)),
-            (Form::OpenRecord, Json::Object(_)) => Ok(self.open_record(json, path)),
-            (Form::List(item), Json::Array(items)) => Ok(self.items(items, item, false, path)),
-            (Form::Table(row), Json::Array(rows)) => Ok(self.items(rows, row, row.row_key().is_some(), path)),
-            (form, _) => Err(mismatch(json, form)),
-        };
-        if let Err(fault) = written {
+        if let Err(fault) = self.write(json, shape, path) {
             self.refuse(fault, path);
         }
+    }
+
+    /// Returns a fault of the value itself. Those of its parts are noted on the way.
+    fn write(&mut self, json: &Json<'_>, shape: &Shape, path: &Path<'_>) -> Result<(), Diagnostic> {
+        let wrong = || mismatch(json, &shape.form);
+        match (&shape.form, json) {
+            (_, Json::Null) if shape.nullable => self.text.push_str("null"),
+            (Form::Boolean, Json::Bool(value)) => self.text.push_str(if *value { "true" } else { "false" }),
+            (Form::Number(expected), _) => number::write(json, expected, self.author, &mut self.text)?,
+            (Form::String, Json::Text(text)) => self.string(text),
+            (Form::Enum(values), Json::Text(text)) => {
+                self.string(self.choose(values, text).ok_or_else(wrong)?)
+            }
+            (Form::Date, Json::Text(text)) => self.string(&temporal::date(text)?),
+            (Form::Time, Json::Text(text)) => self.string(&temporal::time(text)?),
+            (Form::Datetime, Json::Text(text)) => self.string(&temporal::datetime(text)?),
+            (Form::Duration, Json::Text(text)) => self.string(&temporal::duration(text)?),
+            (Form::Artifact, Json::Text(text)) if text.parse::<Digest>().is_ok() => self.string(text),
+            (Form::Record(record), Json::Object(_)) => self.record(json, record, path),
+            (Form::OpenRecord, Json::Object(_)) => self.open_record(json, path),
+            (Form::List(item), Json::Array(items)) => self.items(items, item, false, path),
+            (Form::Table(row), Json::Array(rows)) => self.items(rows, row, row.row_key().is_some(), path),
+            _ => return Err(wrong()),
+        }
+        Ok(())
     }
 
     /// A person's letter case is forgiven where only one value could be meant.
