@@ -3,13 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::capability::Capability;
 use crate::json::{self, Json};
+use crate::limits::Limits;
 use crate::port::{InputPort, Interface, Port, Ports};
 use crate::types::{Closure, TypeDefinitions};
 use crate::value::Author;
 use crate::{Code, Diagnostic, Digest, Faults, FunctionKey, Path};
 
-const MAX_SECONDS: f64 = 7.0 * 24.0 * 3600.0;
+const MAX_CAPABILITIES: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -29,7 +31,7 @@ pub struct FunctionDescriptor {
     pub results: Vec<FunctionResult>,
     pub execution_policy: ExecutionPolicy,
     /// A set.
-    pub capabilities: Vec<String>,
+    pub capabilities: Vec<Capability>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,7 +58,7 @@ pub struct ExecutionPolicy {
     pub deterministic: bool,
     pub side_effect: SideEffect,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub limits: Option<RequestedLimits>,
+    pub limits: Option<Limits>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -69,19 +71,45 @@ pub enum SideEffect {
     External,
 }
 
-/// Limits that a target asks for in place of the defaults.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct RequestedLimits {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub seconds: Option<f64>,
-    /// A 32-bit guest can address no more than 4096.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1, max = 4096))]
-    pub memory_mb: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1, max = 9007199254740992u64))]
-    pub fuel: Option<u64>,
+impl Default for ExecutionPolicy {
+    fn default() -> Self {
+        Self { deterministic: true, side_effect: SideEffect::None, limits: None }
+    }
+}
+
+impl ExecutionPolicy {
+    /// Whether doing the target twice could do harm. One that can write or send is taken to, unless it
+    /// declares itself idempotent.
+    pub fn has_effects(&self, capabilities: &[Capability]) -> bool {
+        match self.side_effect {
+            SideEffect::None => capabilities.iter().any(Capability::has_effects),
+            other => other == SideEffect::External,
+        }
+    }
+
+    pub(crate) fn check(&self, capabilities: &[Capability]) -> Result<(), Faults> {
+        let mut faults = Faults::default();
+        faults.note(
+            self.limits.unwrap_or_default().check().map_err(|faults| faults.under("/executionPolicy/limits")),
+        );
+        if capabilities.len() > MAX_CAPABILITIES {
+            let message = format!("a target may declare {MAX_CAPABILITIES} capabilities");
+            faults.push(Diagnostic::new(Code::ResourceLimit, message).at("/capabilities"));
+            return Err(faults);
+        }
+        for capability in capabilities {
+            if let Capability::Read(name) = capability
+                && capabilities.contains(&Capability::Write(name.clone()))
+            {
+                let fault =
+                    Diagnostic::new(Code::DeclarationInvalid, format!("two folders would be at /mnt/{name}"));
+                faults.push(
+                    fault.at("/capabilities").help(format!("`fs.write:{name}` alone also lets it read")),
+                );
+            }
+        }
+        faults.or(())
+    }
 }
 
 /// What a Function runs. Only the guest looks inside Python's `code`.
@@ -139,17 +167,12 @@ impl FunctionDescriptor {
         let (mut faults, no_records) = (Faults::default(), TypeDefinitions::default());
         let mut closure =
             Closure::new(Some(self.type_definitions.as_ref().unwrap_or(&no_records)), &mut faults);
-        let inputs = Ports::inputs(self.inputs.iter().map(|input| &input.input), &mut closure, &mut faults);
+        let inputs =
+            Ports::inputs(self.inputs.iter().map(|input| &input.input), "/inputs", &mut closure, &mut faults);
         let results =
             Ports::results(self.results.iter().map(|result| &result.port), &mut closure, &mut faults);
-        let seconds = self.execution_policy.limits.and_then(|limits| limits.seconds);
-        if seconds.is_some_and(|seconds| seconds <= 0.0 || seconds > MAX_SECONDS) {
-            let message = format!("a time limit must be above 0 and at most {MAX_SECONDS} seconds");
-            faults.push(
-                Diagnostic::new(Code::DeclarationInvalid, message).at("/executionPolicy/limits/seconds"),
-            );
-        }
-        faults.or(Interface { inputs, results })
+        faults.note(self.execution_policy.check(&self.capabilities));
+        faults.or(Interface { inputs, results, settings: None })
     }
 
     fn normalize(&mut self) -> Result<Interface, Faults> {

@@ -2,12 +2,15 @@
 //! and commands. Nothing here does I/O.
 
 pub mod access;
+pub mod capability;
+pub mod component;
 mod diagnostic;
 mod digest;
 pub mod flow;
 pub mod function;
 pub mod json;
 mod key;
+pub mod limits;
 pub mod port;
 mod reference;
 pub mod run;

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::{listed, shortened};
 use crate::json::{self, Json};
 use crate::types::{Closure, Shape, Type};
-use crate::value::{Author, Value};
-use crate::{Code, Diagnostic, Faults, Path, PortKey};
+use crate::value::{Author, Value, columns};
+use crate::{Code, Diagnostic, Digest, Faults, Path, PortKey};
 
 /// What every port declares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -92,6 +92,37 @@ impl Contract {
         self.admit(Value::read(json, self.valid_shape()?, author, self.port.name(), path)?, path)
     }
 
+    pub fn holds_artifacts(&self) -> bool {
+        self.shape().is_some_and(Shape::holds_artifacts)
+    }
+
+    /// Each part of `json` that stands where an artifact should, so that a file can become its digest.
+    pub fn artifact_places<'j, 'a>(&self, json: &'j mut Json<'a>) -> Vec<&'j mut Json<'a>> {
+        let mut found = Vec::new();
+        self.shape()
+            .filter(|shape| shape.holds_artifacts())
+            .into_iter()
+            .zip([json])
+            .for_each(|(shape, json)| shape.find_artifacts(json, &mut found));
+        found
+    }
+
+    /// The artifacts in a value of this port.
+    pub fn artifacts(&self, value: &Value) -> Vec<Digest> {
+        let mut tree = if self.holds_artifacts() { value.tree() } else { Json::Null };
+        self.artifact_places(&mut tree).into_iter().filter_map(|place| place.as_str()?.parse().ok()).collect()
+    }
+
+    /// A large table by column, with its numbers added to `data`. `None` for any other value.
+    pub fn pack(&self, value: &Value, data: &mut Vec<u8>) -> Option<String> {
+        columns::pack(value, self.shape()?, data)
+    }
+
+    /// Undoes [`Contract::pack`], making at most `budget` cells.
+    pub fn unpack(&self, json: &mut Json<'_>, data: &[u8], budget: &mut usize) -> Result<(), Diagnostic> {
+        columns::unpack(json, self.valid_shape()?, data, budget)
+    }
+
     /// Checks a value that is already of the port's type against its `allowedValues`.
     pub fn admit(&self, value: Value, path: &Path<'_>) -> Result<Value, Faults> {
         if self.allowed.is_empty() || self.allowed.binary_search(&value).is_ok() || value.as_str() == "null" {
@@ -122,12 +153,13 @@ pub struct Ports {
 impl Ports {
     pub(crate) fn inputs<'a>(
         inputs: impl Iterator<Item = &'a InputPort>,
+        list: &str,
         closure: &mut Closure<'a>,
         faults: &mut Faults,
     ) -> Self {
-        let mut ports = Self::default();
+        let (mut ports, list) = (Self::default(), Path::Root(list));
         for (index, input) in inputs.enumerate() {
-            let path = Path::Index(&Path::Root("/inputs"), index);
+            let path = Path::Index(&list, index);
             let contract = ports.add(&input.port, &path, closure, faults);
             contract.required = input.required != Some(false);
             if let (Some(constraints), Some(shape)) = (&input.constraints, &contract.shape) {
@@ -220,11 +252,13 @@ impl Deref for Ports {
     }
 }
 
-/// The ports of a Function or a Flow.
+/// The ports of a Function, a Component or a Flow.
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
     pub inputs: Ports,
     pub results: Ports,
+    /// A Component's, where it declares them.
+    pub settings: Option<Ports>,
 }
 
 fn allowed(constraints: &Constraints, shape: &Shape, name: &str, path: &str) -> Result<Vec<Value>, Faults> {

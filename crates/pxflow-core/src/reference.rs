@@ -16,6 +16,18 @@ pub struct Project {
     pub project_key: ProjectKey,
 }
 
+impl Project {
+    pub const DEFAULT: &str = "local/default";
+
+    /// What a command needs, after a space, to name this Project.
+    pub fn option(&self) -> String {
+        Some(self.to_string())
+            .filter(|name| name != Self::DEFAULT)
+            .map(|name| format!(" --project {name}"))
+            .unwrap_or_default()
+    }
+}
+
 impl FromStr for Project {
     type Err = Diagnostic;
 

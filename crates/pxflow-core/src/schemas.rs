@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde_json::{Value, json};
 
+use crate::capability::SetGrant;
+use crate::component::Description;
 use crate::flow::{ApplyFlowChange, FlowChange, FlowDocument, SaveFlow};
 use crate::function::FunctionDescriptor;
 use crate::run::{ResultSnapshot, Run, RunCommand};
@@ -14,6 +16,8 @@ pub fn all() -> Vec<(&'static str, Value)> {
         ("pxflow-direct.v1.schema.json", flow(1)),
         ("pxflow-direct.v2.schema.json", flow(2)),
         ("function-descriptor.v1.schema.json", of::<FunctionDescriptor>()),
+        ("component-description.v1.schema.json", of::<Description>()),
+        ("grant.v1.schema.json", of::<SetGrant>()),
         ("flow-change.v1.schema.json", of::<FlowChange>()),
         ("flow-apply.v1.schema.json", of::<ApplyFlowChange>()),
         ("flow-save.v1.schema.json", of::<SaveFlow>()),

@@ -68,7 +68,7 @@ struct Wirer<'a> {
 
 pub fn wire(document: &FlowDocument, resolver: &Resolver<'_>, faults: &mut Faults) -> Wiring {
     let mut closure = Closure::new(document.type_definitions.as_ref(), faults);
-    let inputs = Ports::inputs(document.inputs.iter(), &mut closure, faults);
+    let inputs = Ports::inputs(document.inputs.iter(), "/inputs", &mut closure, faults);
     let results = Ports::results(document.results.iter().map(|result| &result.port), &mut closure, faults);
     let steps = steps(document, resolver, faults);
     let nodes = index(&steps, 0..document.nodes.len(), "nodeKey", faults);
@@ -82,7 +82,11 @@ pub fn wire(document: &FlowDocument, resolver: &Resolver<'_>, faults: &mut Fault
     });
     let result_links = result_links.collect();
     check_cycles(&steps, &step_links, faults);
-    Wiring { interface: Interface { inputs, results }, steps: step_links, results: result_links }
+    Wiring {
+        interface: Interface { inputs, results, settings: None },
+        steps: step_links,
+        results: result_links,
+    }
 }
 
 fn steps<'a>(document: &'a FlowDocument, resolver: &Resolver<'_>, faults: &mut Faults) -> Vec<Step<'a>> {

@@ -58,7 +58,8 @@ fn schema<T: JsonSchema + 'static>() -> Arc<Value> {
         .clone()
 }
 
-pub(crate) fn generator() -> SchemaGenerator {
+/// Generates the schemas that documents are checked against.
+pub fn generator() -> SchemaGenerator {
     SchemaSettings::draft2020_12().with_transform(RecursiveTransform(close)).into_generator()
 }
 

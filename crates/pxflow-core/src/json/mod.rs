@@ -6,8 +6,9 @@ mod tree;
 mod walk;
 mod write;
 
+pub use closed::generator;
 pub use closed::{check, decode, from_tree};
-pub(crate) use closed::{generator, read, read_and_interpret};
+pub(crate) use closed::{read, read_and_interpret};
 pub use tree::Json;
 pub(crate) use walk::TypedValue;
 pub use write::{canonical, compact, raw, readable, to_value};

@@ -6,6 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::Value;
 
 use super::Json;
+use crate::capability::{CAPABILITY_PATTERN, Capability};
 use crate::diagnostic::shortened;
 use crate::digest::DIGEST_PATTERN;
 use crate::key::{KEY_PATTERN, check_key};
@@ -162,6 +163,7 @@ fn in_range(number: f64, schema: &Value) -> Result<(), Diagnostic> {
 fn check_text(text: &str, schema: &Value) -> Result<(), Diagnostic> {
     match schema["pattern"].as_str() {
         Some(KEY_PATTERN) => check_key(text),
+        Some(CAPABILITY_PATTERN) => text.parse::<Capability>().map(drop),
         Some(DIGEST_PATTERN) => text.parse::<Digest>().map(drop),
         _ if text.is_empty() && schema["minLength"].is_u64() => Err(invalid("this text must not be empty")),
         _ if schema["maxLength"].as_u64().is_some_and(|most| text.chars().count() as u64 > most) => {

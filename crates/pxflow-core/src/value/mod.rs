@@ -1,5 +1,7 @@
 //! Values: checked once against their shape, and from then on carried as canonical JSON text.
 
+mod artifacts;
+pub(crate) mod columns;
 mod number;
 mod temporal;
 mod write;

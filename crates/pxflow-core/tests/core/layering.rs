@@ -5,10 +5,11 @@ use std::fs;
 /// Each crate's folder, then all that it may use of our crates and of the libraries that have one owner.
 const MAP: &[(&str, &str)] = &[
     ("crates/pxflow-core", ""),
+    ("crates/pxflow-package", "ed25519-dalek pxflow-core zip"),
     ("crates/pxflow-sandbox", "pxflow-core tokio wasmtime wasmtime-wasi"),
     ("crates/pxflow-store", "pxflow-core rusqlite tokio"),
-    ("crates/pxflow-runtime", "pxflow-core pxflow-sandbox pxflow-store tokio"),
-    ("host", "axum pxflow-core pxflow-runtime tokio"),
+    ("crates/pxflow-runtime", "pxflow-core pxflow-package pxflow-sandbox pxflow-store tokio"),
+    ("host", "axum pxflow-core pxflow-package pxflow-runtime tokio"),
     ("crates/pxflow-python", "pxflow-core pxlab pyo3"),
 ];
 

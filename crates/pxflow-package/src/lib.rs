@@ -1,0 +1,1 @@
+//! Package containers, signatures and trust.
