@@ -5,18 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from enum import Enum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from . import _keys, _types
+from . import _keys, _markers
 from ._errors import invalid, listing, pointer, refusal
 from ._function import Function
 from ._handles import FlowResult, Handle, Node, NodeInput, Source
+from ._installed import Installed
+from ._markers import require_text
 from ._places import Scope, caller, calling_frame
-from ._types import Interface, Shape, require_text
+from ._placing import encode_settings, node_entry, refuse_unless_placeable
+from ._types import Interface, Shape
 from ._values import Classes, Json, dumps, encode_entry, enum_members
 
 if TYPE_CHECKING:
     from ._capture.watch import Watch
+
+Placed = TypeVar("Placed", bound=Node)
 
 
 class Flow:
@@ -70,7 +75,7 @@ class Flow:
         constraints: Mapping[str, Any] | None = None,
         allowed_values: Iterable[object] | None = None,
     ) -> Source:
-        """Declares an input. `key` may be a symbol, such as `M_Ed`."""
+        """Declares an input. `key` may be a symbol, such as `M_Ed`, and `type` an `installed.inputs.x`."""
         scope = Scope()
         naming = _port_naming(key, self._inputs, "inputs", scope.location)
         if constraints is not None:
@@ -83,35 +88,47 @@ class Flow:
                 help = 'give either `constraints={"allowedValues": [...]}` or `allowed_values=[...]`'
                 raise invalid(f"input `{key}` has constraints that are not understood", help, scope.location)
             allowed_values = constraints["allowedValues"]
-        marker = _types.input(unit=unit, description=description or None, allowed_values=allowed_values)
-        shape = self._interface.read(type, scope, f"input `{key}`")
+        marker = _markers.input(unit=unit, description=description or None, allowed_values=allowed_values)
+        shape = (
+            type.copy() if isinstance(type, Shape) else self._interface.read(type, scope, f"input `{key}`")
+        )
         shape.mark(marker)
         self._add_port(self._inputs, naming, shape, shape.constraints(), scope.location)
         return Source(self, key, {"kind": "flowInput", "portKey": naming["portKey"]}, shape)
 
+    @overload
     def node(
         self, key: str, function: Function[..., Any], inputs: Mapping[str, object] | None = None
+    ) -> Node: ...
+    @overload
+    def node(
+        self,
+        key: str,
+        function: Installed[Placed],
+        inputs: Mapping[str, object] | None = None,
+        settings: Mapping[str, object] | None = None,
+    ) -> Placed: ...
+    def node(
+        self,
+        key: str,
+        function: Function[..., Any] | Installed[Any],
+        inputs: Mapping[str, object] | None = None,
+        settings: Mapping[str, object] | None = None,
     ) -> Node:
-        """Places a Function. Each of `inputs` is a source to connect, or a literal value."""
+        """Places a Function or an installed target. Each of `inputs` is a source to connect, or a literal."""
         location = caller()
         _new_key(key, self._nodes, "Node", location)
-        if not isinstance(function, Function):
-            name = getattr(function, "__name__", None)
-            raise invalid(
-                f"Node `{key}` needs a Function, not {f'`{name}`' if name else repr(function)}",
-                'put `@px.function(key="...")` on the function, above any other decorator',
-                location,
-            )
+        refuse_unless_placeable(key, function, location)
         if not isinstance(inputs, Mapping | None):
             raise invalid(
                 f"the inputs of Node `{key}` are not a dict", 'write `inputs={"span": span}`', location
             )
-        placed = self._functions.get(function.key, function)
-        if placed is not function:
+        if isinstance(function, Function) and self._functions.get(function.key, function) is not function:
             from ._capture.capture import refuse_unless_alike
 
-            refuse_unless_alike(placed, function, location)
+            refuse_unless_alike(self._functions[function.key], function, location)
         node = Node(self, key, function, location)
+        node._settings = encode_settings(node, settings)
         ports = node.inputs
         for name, value in (inputs or {}).items():
             port = ports[name]
@@ -121,8 +138,10 @@ class Flow:
                 binding = {"kind": "literal", "value": encode_entry(value, f"`{port._name}`", location)}
             self._bind(port, binding, location)
         self._nodes[key] = node
-        self._functions[function.key] = placed
-        if placed is not function:
+        if (
+            isinstance(function, Function)
+            and self._functions.setdefault(function.key, function) is not function
+        ):
             self._twins[function] = location
         self._watch = None
         return node
@@ -148,9 +167,8 @@ class Flow:
         location = caller()
         naming = _port_naming(key, self._results, "results", location)
         source = self._source(source, location)
-        shape = Shape()
-        vars(shape).update(vars(source._shape))
-        shape.mark(_types.result(unit=unit, description=description))
+        shape = source._shape.copy()
+        shape.mark(_markers.result(unit=unit, description=description))
         if shape.cls and not issubclass(shape.cls, Enum):
             self._interface.add_record(shape.cls)
         self._add_port(self._results, naming, shape, {"source": source._binding}, location)
@@ -189,6 +207,8 @@ class Flow:
     def _add_port(
         self, ports: dict[str, tuple[Json, str]], naming: Json, shape: Shape, rest: Json, location: str
     ) -> None:
+        for definition in shape.records:
+            self._interface.define(definition, location)
         port = naming | shape.members() | {"description": shape.description or ""} | rest
         ports[naming["portKey"]] = port, location
         if shape.cls and issubclass(shape.cls, Enum):
@@ -262,7 +282,11 @@ class Flow:
         functions, watch = capture_all(self._functions.values())
         for twin, location in self._twins.items():
             watch.include(refuse_unless_alike(self._functions[twin.key], twin, location))
-        draft = dumps({"document": self._document(), "functions": functions, "locations": self._locations()})
+        parts = {"document": self._document(), "functions": functions, "locations": self._locations()}
+        targets = (node._function for node in self._nodes.values())
+        if installed := dict.fromkeys(target for target in targets if isinstance(target, Installed)):
+            parts["installed"] = [{"target": one._target, "export": one._export} for one in installed]
+        draft = dumps(parts)
         if draft != self._drafted:
             self._drafted = draft
         self._watch = watch
@@ -280,14 +304,7 @@ class Flow:
             **self._interface.definitions(),
             "inputs": [port for port, _ in self._inputs.values()],
             "results": [port for port, _ in self._results.values()],
-            "nodes": [
-                {
-                    "nodeKey": key,
-                    "target": {"kind": "projectFunction", "functionKey": node._function.key},
-                    "inputBindings": {port: binding for port, (binding, _) in node._bindings.items()},
-                }
-                for key, node in self._nodes.items()
-            ],
+            "nodes": [node_entry(node) for node in self._nodes.values()],
             "groups": [group for group, _ in self._groups.values()],
             "externalSubflows": [],
             "presentation": presentation,

@@ -6,12 +6,13 @@ import functools
 import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, ParamSpec, TypeVar
 
 from . import _keys
 from ._errors import invalid
+from ._markers import require_text
 from ._places import Scope, caller
-from ._types import Interface, Shape, Undefined, require_text, undefined
+from ._types import Interface, Shape, Undefined, undefined
 from ._values import Json, encode_entry
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _SIDE_EFFECTS = ("none", "idempotent", "external")
+_LIMIT_MEMBERS = ("seconds", "memoryMb", "fuel", "scratchMb", "files", "openFiles")
 
 
 class Limits(NamedTuple):
@@ -29,12 +31,15 @@ class Limits(NamedTuple):
     seconds: float | None = None
     memory_mb: int | None = None
     fuel: int | None = None
+    scratch_mb: int | None = None
+    files: int | None = None
+    open_files: int | None = None
 
 
 class Signature:
     """A function's ports, and how to call it with them."""
 
-    def __init__(self, target: Callable[..., Any], scope: Scope) -> None:
+    def __init__(self, target: Callable[..., Any], scope: Scope, has_settings: bool) -> None:
         import inspect
 
         self.interface = Interface()
@@ -47,6 +52,7 @@ class Signature:
         self.defaults: Json = {}
         # How many leading inputs are passed by position.
         self.positional = 0
+        self.positional_only = 0
         for parameter in signature.parameters.values():
             what = f"parameter `{parameter.name}` of {name}"
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
@@ -55,7 +61,10 @@ class Signature:
                 )
             if parameter.annotation is parameter.empty:
                 raise invalid(f"{what} has no annotation", f"write `{parameter.name}: float`", scope.location)
-            self.inputs[parameter.name] = self.interface.read(parameter.annotation, scope, what)
+            self.inputs[parameter.name] = self.interface.read(
+                parameter.annotation, scope, what, setting=has_settings
+            )
+            self.positional_only += parameter.kind is parameter.POSITIONAL_ONLY
             optional = parameter.default is not parameter.empty
             if optional:
                 self.defaults[parameter.name] = parameter.default
@@ -98,6 +107,9 @@ class Function(Generic[P, R]):
     __module__ = "pipelinexlab.px"
     __name__: str
     __wrapped__: Callable[P, R]
+    _key_member: ClassVar[str] = "functionKey"
+    # Whether a wrong declaration raises at its own line, rather than on first use.
+    _checked_at_once: ClassVar[bool] = True
 
     def __init__(
         self, target: Callable[P, R], heading: Json, policy: Json, helpers: tuple[object, ...]
@@ -109,25 +121,26 @@ class Function(Generic[P, R]):
         self._scope = Scope()
         self._captured: Captured | None = None
         # An annotation may name a class further down the file; then the first use reads it.
-        with suppress(Undefined):
-            self._descriptor()
+        if self._checked_at_once:
+            with suppress(Undefined):
+                self._descriptor()
 
     @property
     def key(self) -> str:
-        return str(self._heading["functionKey"])
+        return str(self._heading[self._key_member])
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.__wrapped__(*args, **kwargs)
 
     def __repr__(self) -> str:
-        return f"<px.Function {self.key}>"
+        return f"<px.{type(self).__name__} {self.key}>"
 
     def __reduce__(self) -> str:
         return str(vars(self)["__qualname__"])
 
     @functools.cached_property
     def _signature(self) -> Signature:
-        return Signature(self.__wrapped__, self._scope)
+        return Signature(self.__wrapped__, self._scope, self._key_member == "componentKey")
 
     @functools.cached_property
     def _ports(self) -> dict[str, dict[str, str]]:
@@ -135,29 +148,38 @@ class Function(Generic[P, R]):
         sides = {"inputs": self._signature.inputs, "results": self._signature.results}
         return {side: {_keys.derive(name): name for name in names} for side, names in sides.items()}
 
-    def _descriptor(self) -> Json:
+    def _shape(self, side: str, key: str) -> Shape:
+        shapes = self._signature.inputs if side == "inputs" else self._signature.results
+        return shapes[self._ports[side][key]]
+
+    def _parameter(self, key_member: str, name: str) -> Json:
         signature = self._signature
-        inputs = []
-        for name, shape in signature.inputs.items():
-            port: Json = _keys.naming("portKey", name) | shape.members()
-            if name in signature.defaults:
-                what = f"the default of `{name}`"
-                port["required"] = False
-                port["default"] = encode_entry(signature.defaults[name], what, self._scope.location)
-            inputs.append(port | shape.constraints() | {"connection": True})
-        results = [
-            {**_keys.naming("portKey", name), **shape.members(), "connection": True}
-            for name, shape in signature.results.items()
-        ]
-        ports = {"inputs": inputs, "results": results}
-        return self._heading | signature.interface.definitions() | ports | self._policy
+        shape = signature.inputs[name]
+        port: Json = _keys.naming(key_member, name) | shape.members()
+        if name in signature.defaults:
+            what = f"the default of `{name}`"
+            port["required"] = False
+            port["default"] = encode_entry(signature.defaults[name], what, self._scope.location)
+        return port | shape.constraints()
+
+    def _results(self) -> list[Json]:
+        results = self._signature.results
+        return [_keys.naming("portKey", name) | shape.members() for name, shape in results.items()]
+
+    def _port_lists(self) -> Json:
+        inputs = [self._parameter("portKey", name) for name in self._signature.inputs]
+        sides = {"inputs": inputs, "results": self._results()}
+        return {side: [port | {"connection": True} for port in ports] for side, ports in sides.items()}
+
+    def _descriptor(self) -> Json:
+        return self._heading | self._signature.interface.definitions() | self._port_lists() | self._policy
 
 
 def _limits(limits: object, location: str) -> Json:
     if not isinstance(limits, Limits):
         raise invalid(f"`limits` is {limits!r}", "write `limits=px.Limits(seconds=10)`", location)
     members = {}
-    for name, member, value in zip(limits._fields, ("seconds", "memoryMb", "fuel"), limits, strict=True):
+    for name, member, value in zip(limits._fields, _LIMIT_MEMBERS, limits, strict=True):
         if value is None:
             continue
         whole = name != "seconds"
@@ -169,7 +191,47 @@ def _limits(limits: object, location: str) -> Json:
     return {"limits": members} if members else {}
 
 
-def _first_paragraph(docstring: str | None) -> str:
+def listed(name: str, values: object, location: str) -> list[Any]:
+    if isinstance(values, str | type) or not isinstance(values, Iterable):
+        raise invalid(f"`{name}` is {values!r}, not a list", f"write `{name}=[...]`", location)
+    return list(values)
+
+
+def declared_policy(
+    deterministic: object, side_effect: object, capabilities: object, limits: object, location: str
+) -> Json:
+    if not isinstance(deterministic, bool):
+        raise invalid(f"`deterministic` is {deterministic!r}", "use True or False", location)
+    if side_effect not in _SIDE_EFFECTS:
+        raise invalid(f"`side_effect` is {side_effect!r}", 'use "none", "idempotent" or "external"', location)
+    declared = listed("capabilities", capabilities, location)
+    for capability in declared:
+        require_text(capability=capability)
+    execution: Json = {"deterministic": deterministic, "sideEffect": side_effect}
+    if limits is not None:
+        execution |= _limits(limits, location)
+    return {"executionPolicy": execution, "capabilities": sorted(set(declared))}
+
+
+def checked_key(key: str | None, target: Any, what: str, location: str) -> str:
+    """The key of a Function or Component, once its decorator is known to be on a plain `def`."""
+    import inspect
+
+    decorator = f"@px.{what.lower()}"
+    if key is None:
+        name = target if isinstance(target, str) else getattr(target, "__name__", "my_function")
+        help = f'write `{decorator}(key="{_keys.snake_case(name)}")`'
+        raise invalid(f"`{decorator}` needs a key, which stays when the Python name changes", help, location)
+    inner = inspect.unwrap(target)
+    if not inspect.isfunction(inner) or isinstance(target, Function):
+        raise invalid(f"`{decorator}` goes on a `def`, once, not on {target!r}", location=location)
+    if inner.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        help = "use a plain `def` that returns its results"
+        raise invalid(f"`{inner.__name__}` is asynchronous or a generator", help, location)
+    return _keys.checked(key, what, location)
+
+
+def first_paragraph(docstring: str | None) -> str:
     lines = [line.strip() for line in (docstring or "").expandtabs().strip().split("\n")]
     return " ".join(" ".join(lines[: [*lines, ""].index("")]).split())
 
@@ -194,43 +256,16 @@ def function(
     """
     location = caller()
     require_text(version=version, label=label, description=description)
-    if not isinstance(deterministic, bool):
-        raise invalid(f"`deterministic` is {deterministic!r}", "use True or False", location)
-    if side_effect not in _SIDE_EFFECTS:
-        raise invalid(f"`side_effect` is {side_effect!r}", 'use "none", "idempotent" or "external"', location)
-    for name, values in (("helpers", helpers), ("capabilities", capabilities)):
-        if isinstance(values, str | type) or not isinstance(values, Iterable):
-            raise invalid(f"`{name}` is {values!r}, not a list", f"write `{name}=[...]`", location)
-    listed, declared = tuple(helpers), list(capabilities)
-    for capability in declared:
-        require_text(capability=capability)
-    execution: Json = {"deterministic": deterministic, "sideEffect": side_effect}
-    if limits is not None:
-        execution |= _limits(limits, location)
-    policy = {"executionPolicy": execution, "capabilities": sorted(set(declared))}
+    policy = declared_policy(deterministic, side_effect, capabilities, limits, location)
+    reached = tuple(listed("helpers", helpers, location))
 
     def declare(target: Callable[P, R]) -> Function[P, R]:
-        import inspect
-
-        if key is None:
-            name = target if isinstance(target, str) else getattr(target, "__name__", "my_function")
-            help = f'write `@px.function(key="{_keys.snake_case(name)}")`'
-            raise invalid(
-                "`@px.function` needs a key, which stays when the Python name changes", help, location
-            )
-        inner = inspect.unwrap(target)
-        if not inspect.isfunction(inner) or isinstance(target, Function):
-            raise invalid(f"`@px.function` goes on a `def`, once, not on {target!r}", location=location)
-        if inner.__code__.co_flags & (
-            inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-        ):
-            help = "use a plain `def` that returns its results"
-            raise invalid(f"`{inner.__name__}` is asynchronous or a generator", help, location)
-        heading: Json = {"schemaVersion": 1, "functionKey": _keys.checked(key, "Function", location)}
+        checked = checked_key(key, target, "Function", location)
+        heading: Json = {"schemaVersion": 1, "functionKey": checked}
         if version is not None:
             heading["version"] = version
-        heading["label"] = _keys.readable(key) if label is None else label
-        heading["description"] = _first_paragraph(target.__doc__) if description is None else description
-        return Function(target, heading, policy, listed)
+        heading["label"] = _keys.readable(checked) if label is None else label
+        heading["description"] = first_paragraph(target.__doc__) if description is None else description
+        return Function(target, heading, policy, reached)
 
     return declare if _target is None else declare(_target)

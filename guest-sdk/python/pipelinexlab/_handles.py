@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from keyword import iskeyword
 from typing import TYPE_CHECKING, Any
 
 from . import _keys
@@ -14,6 +15,18 @@ from ._values import Json
 if TYPE_CHECKING:
     from ._flow import Flow
     from ._function import Function
+    from ._installed import Installed
+
+
+def find_port(symbols: dict[str, str], name: str) -> str | None:
+    """The key of the port that has this key or symbol. A key that is a keyword may end in `_`."""
+    if not isinstance(name, str):
+        return None
+    key = _keys.derive(name)
+    if key in symbols and (name in (key, symbols[key]) or (iskeyword(key) and name == f"{key}_")):
+        return key
+    # A publisher's symbol need not be one from which its key derives.
+    return next((key for key, symbol in symbols.items() if symbol == name), None)
 
 
 class Handle:
@@ -46,12 +59,15 @@ class FlowResult(Handle):
 
 
 class Node(Handle):
-    """A Function placed in a Flow."""
+    """A Function, or an installed Function or Component, placed in a Flow."""
 
-    def __init__(self, flow: Flow, key: str, function: Function[..., Any], location: str) -> None:
+    def __init__(
+        self, flow: Flow, key: str, function: Function[..., Any] | Installed[Any], location: str
+    ) -> None:
         super().__init__(flow, key, key)
         self._function = function
         self._location = location
+        self._settings: Json = {}
         # By port key: the binding, and where it was made.
         self._bindings: dict[str, tuple[Json, str]] = {}
 
@@ -74,9 +90,8 @@ class _Ports:
         self._symbols = node._function._ports[self._side]
 
     def _find(self, name: str) -> tuple[str, str]:
-        key = _keys.derive(name) if isinstance(name, str) else ""
-        symbol = self._symbols.get(key)
-        if symbol is None or name not in (key, symbol):
+        key = find_port(self._symbols, name)
+        if key is None:
             raise refusal(
                 "PX_PORT_NOT_FOUND",
                 f"Node `{self._node.key}` has no {self._side[:-1]} `{name}`",
@@ -86,7 +101,7 @@ class _Ports:
                 nodeKey=self._node.key,
                 portKey=str(name),
             )
-        return key, symbol
+        return key, self._symbols[key]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._symbols.values())
@@ -119,7 +134,7 @@ class Outputs(_Ports):
         node = self._node
         key, symbol = self._find(name)
         binding = {"kind": "nodeResult", "nodeKey": node.key, "portKey": key}
-        shape = node._function._signature.results[symbol]
+        shape = node._function._shape("results", key)
         return Source(node._flow, f"{node.key}.results.{symbol}", binding, shape)
 
     def __getattr__(self, name: str) -> Source:

@@ -5,16 +5,19 @@ from __future__ import annotations
 import sys
 import types
 import typing
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum, Flag
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from . import _keys
+from ._artifact import Artifact
 from ._errors import Error, invalid, listing, refusal
-from ._places import Namespace, Scope, caller
+from ._markers import Marker, input, result, setting
+from ._places import Namespace, Scope
 from ._record import Results, own_annotations
+from ._trace import Evidence, Trace
 from ._values import Json, encode_entry, enum_members
 
 Row = TypeVar("Row")
@@ -36,38 +39,6 @@ else:
             return list(rows)
 
 
-class Marker(NamedTuple):
-    unit: str | None
-    description: str | None
-    allowed_values: tuple[object, ...] | None
-
-
-def input(
-    *,
-    unit: str | None = None,
-    description: str | None = None,
-    allowed_values: Iterable[object] | None = None,
-) -> Marker:
-    """Describes a parameter or a record's field, inside `Annotated[...]`."""
-    require_text(unit=unit, description=description)
-    if isinstance(allowed_values, str) or not isinstance(allowed_values, Iterable | None):
-        raise invalid(f"`allowed_values` is a list of values, not {allowed_values!r}", location=caller())
-    if isinstance(allowed_values, set | frozenset):
-        allowed_values = sorted(allowed_values, key=repr)
-    return Marker(unit, description, None if allowed_values is None else tuple(allowed_values))
-
-
-def result(*, unit: str | None = None, description: str | None = None) -> Marker:
-    """Describes a result or a record's field, inside `Annotated[...]`."""
-    return input(unit=unit, description=description)
-
-
-def require_text(**options: object) -> None:
-    for name, value in options.items():
-        if not isinstance(value, str | None):
-            raise invalid(f"`{name}` is a string, not {value!r}", location=caller())
-
-
 class Undefined(Error):
     """An annotation names something that is not defined, or not yet."""
 
@@ -82,10 +53,13 @@ _SCALARS: dict[object, str] = {
     time: "time",
     datetime: "datetime",
     timedelta: "duration",
+    Artifact: "artifact",
+    Evidence: "evidence",
+    Trace: "trace",
 }
 _SUPPORTED = (
     "use bool, int, float, Decimal, str, date, time, datetime, timedelta, a Literal, an Enum, "
-    "a `@px.record` class, list[T] or px.Table[Row]"
+    "a `@px.record` class, list[T], px.Table[Row], px.Artifact, px.Trace or px.Evidence"
 )
 _INSTEAD: dict[object, str] = {
     dict: "declare a `@px.record` class for named values, or px.Table[Row] for rows",
@@ -107,8 +81,17 @@ class Shape:
         self.allowed: tuple[object, ...] | None = None
         # The record, Enum or Results class inside any lists.
         self.cls: type | None = None
+        self.setting = False
+        # The definitions that an installed target's port reaches, which have no classes here.
+        self.records: tuple[Json, ...] = ()
+
+    def copy(self) -> Shape:
+        shape = Shape()
+        vars(shape).update(vars(self))
+        return shape
 
     def mark(self, marker: Marker) -> None:
+        self.setting |= marker.setting
         self.unit = self.unit if marker.unit is None else marker.unit
         self.description = self.description if marker.description is None else marker.description
         self.allowed = self.allowed if marker.allowed_values is None else marker.allowed_values
@@ -140,11 +123,18 @@ class Interface:
         self.field_classes: dict[tuple[str, str], type] = {}
         self._open: list[type] = []
 
-    def read(self, annotation: object, scope: Scope, what: str, *, results: bool = False) -> Shape:
+    def read(
+        self, annotation: object, scope: Scope, what: str, *, results: bool = False, setting: bool = False
+    ) -> Shape:
         shape = Shape()
         _Reader(self, scope, what).read(annotation, shape)
         if shape.type["kind"] == "results" and not results:
             raise _misplaced_results(what, scope)
+        if shape.setting and not setting:
+            help = "use `px.input`, or declare a `@px.component`"
+            raise invalid(
+                f"{what} is a setting, which only a Component's parameter can be", help, scope.location
+            )
         return shape
 
     def fields(self, cls: Any) -> dict[str, Shape]:
@@ -198,9 +188,21 @@ class Interface:
                     f"its fields are {listing(shapes)}",
                     location,
                 )
-        self.records[key] = definition
+        self.define(definition, location)
         self.record_classes[key] = cls
         return key
+
+    def define(self, definition: Json, location: str) -> None:
+        key = definition["recordKey"]
+        known = self.records.setdefault(key, definition)
+        if known is not definition and _meaning(known) != _meaning(definition):
+            raise refusal(
+                "PX_KEY_CONFLICT",
+                f"two different records among the Flow's inputs and results have the key `{key}`",
+                help='give yours another with `@px.record(key="...")`, or leave one out of the Flow\'s ports',
+                location=location,
+                key=key,
+            )
 
     def _claim(self, key: str, cls: Any, location: str) -> bool:
         other: Any = self.record_classes.get(key)
@@ -219,6 +221,10 @@ class Interface:
         if not self.records:
             return {}
         return {"typeDefinitions": {"records": [self.records[key] for key in sorted(self.records)]}}
+
+
+def _meaning(definition: Json) -> Json:
+    return {**definition, "fields": [{**field, "symbol": None} for field in definition["fields"]]}
 
 
 def _misplaced_results(what: str, scope: Scope) -> Error:
@@ -269,7 +275,7 @@ class _Reader:
         elif origin is Annotated:
             self.read(args[0], shape)
             for marker in args[1:]:
-                if marker is input or marker is result:
+                if marker is input or marker is result or marker is setting:
                     raise self.refuse(f"has `px.{marker.__name__}` without a call", "add its parentheses")
                 if isinstance(marker, Marker):
                     shape.mark(marker)
@@ -316,7 +322,7 @@ class _Reader:
             raise _misplaced_results(self.what, self.scope)
         if item.allowed is not None:
             raise self.refuse("has allowed values on its items", "use a Literal of strings or an Enum")
-        shape.cls, shape.unit = item.cls, item.unit
+        shape.cls, shape.unit, shape.setting = item.cls, item.unit, item.setting
         if not table:
             shape.type = {"kind": "list", "item": item.type}
             if item.nullable:

@@ -6,13 +6,16 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from typing import Any
 
+from ._artifact import Artifact
 from ._errors import Error, listing, pointer, refusal
 from ._record import construct
+from ._trace import Evidence, Trace
 
 Json = dict[str, Any]
 
@@ -21,6 +24,8 @@ Classes = Mapping[str | tuple[str, ...], type]
 
 _PLAIN = frozenset({float, int, str, bool, type(None)})
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+# What stands for an Artifact, where one is allowed.
+_send_artifact: ContextVar[Callable[[Artifact], object] | None] = ContextVar("send_artifact", default=None)
 
 
 def enum_members(cls: Any) -> dict[str, Any]:
@@ -55,6 +60,8 @@ PARSERS: dict[str, Callable[[Any], object]] = {
     "time": time.fromisoformat,
     "datetime": parse_datetime,
     "duration": parse_duration,
+    "evidence": lambda members: Evidence(**members),
+    "trace": lambda members: Trace(members["steps"]),
 }
 
 
@@ -142,6 +149,12 @@ def _entry(value: Any) -> Any:
         return value.isoformat()
     elif isinstance(value, timedelta):
         return format_duration(value)
+    elif isinstance(value, Trace | Evidence):
+        return value._json()
+    elif isinstance(value, Artifact):
+        if send := _send_artifact.get():
+            return send(value)
+        raise Misfit("is an Artifact, which cannot be a literal, a default or a setting; make it an input")
     elif isinstance(value, GenericRecord):
         return _members(dict(value))
     elif hasattr(value, "magnitude") and hasattr(value, "units"):
@@ -162,6 +175,14 @@ def _entry(value: Any) -> Any:
     elif isinstance(value, Sequence) and not isinstance(value, bytes | bytearray):
         return _items(value)
     raise Misfit(f"is of type `{cls.__name__}`, which a port cannot carry")
+
+
+def entry_with_artifacts(value: object, send: Callable[[Artifact], object] | None) -> Any:
+    token = _send_artifact.set(send)
+    try:
+        return _entry(value)
+    finally:
+        _send_artifact.reset(token)
 
 
 def _refused(misfit: Misfit, what: str, path: str, location: str = "") -> Error:
@@ -186,12 +207,12 @@ def encode_entry(value: object, what: str = "the value", location: str = "") -> 
         ) from None
 
 
-def dumps_entries(entries: Mapping[str, object]) -> bytes:
-    """A Run's inputs as a JSON object."""
+def dumps_entries(entries: Mapping[str, object], upload: Callable[[Artifact], str] | None = None) -> bytes:
+    """A Run's inputs as a JSON object. `upload` gives an Artifact's digest."""
     encoded = {}
     for name, value in entries.items():
         try:
-            encoded[name] = _entry(value)
+            encoded[name] = entry_with_artifacts(value, upload)
         except RecursionError:
             raise _refused(Misfit("contains itself", name), f"input `{name}`", "/inputs") from None
         except Misfit as misfit:
@@ -250,45 +271,59 @@ class GenericRecord:
         return f"{self._name}({members})"
 
 
-def decode(value: Any, type: Json, records: Iterable[Json], classes: Classes | None = None) -> Any:
-    """A canonical value as Python, with the user's record and Enum classes where `classes` has them."""
-    definitions = {record["recordKey"]: record for record in records}
-    return None if value is None else _decoder(type, definitions, classes or {})(value)
-
-
 def _same(value: object) -> object:
     return value
 
 
-def _decoder(type: Json, records: dict[str, Json], classes: Classes) -> Callable[[Any], Any]:
-    kind = type["kind"]
-    if kind == "enum" and (cls := classes.get(tuple(type["values"]))):
-        return enum_members(cls).__getitem__
-    if kind in ("list", "table"):
-        item = _decoder(type.get("item") or {**type, "kind": "record"}, records, classes)
-        return lambda values: [None if value is None else item(value) for value in values]
-    if kind == "record" and type["recordKey"] in records:
-        return _record_decoder(type["recordKey"], records, classes)
-    return PARSERS.get(kind, _same)
+class Decoder:
+    """Canonical values as Python, with the user's record and Enum classes where `classes` has them."""
 
+    def __init__(
+        self,
+        records: Iterable[Json],
+        classes: Classes | None = None,
+        *,
+        parsers: Mapping[str, Callable[[Any], object]] = PARSERS,
+        as_dicts: bool = False,
+    ) -> None:
+        self.records = {record["recordKey"]: record for record in records}
+        self.classes = classes or {}
+        self.parsers = parsers
+        self.as_dicts = as_dicts
 
-def _record_decoder(key: str, records: dict[str, Json], classes: Classes) -> Callable[[Json], Any]:
-    fields = records[key]["fields"]
-    names = {field["fieldKey"]: field.get("symbol", field["fieldKey"]) for field in fields}
-    keys = {symbol: name for name, symbol in names.items() if symbol != name}
-    cls: Any = classes.get(key)
-    if cls is not None and set(cls.__px_fields__) != set(names.values()):
-        cls = None
-    if cls is None:
-        names = {name: name for name in names}
-    readers = [(f["fieldKey"], names[f["fieldKey"]], _decoder(f["type"], records, classes)) for f in fields]
+    def decode(self, value: Any, type: Json) -> Any:
+        return None if value is None else self._reader(type)(value)
 
-    def read(members: Json) -> Any:
-        values = {
-            name: None if members[field] is None else reader(members[field])
-            for field, name, reader in readers
-            if field in members
-        }
-        return GenericRecord(key, keys, values) if cls is None else construct(cls, values)
+    def _reader(self, type: Json) -> Callable[[Any], Any]:
+        kind = type["kind"]
+        if kind == "enum" and (cls := self.classes.get(tuple(type["values"]))):
+            return enum_members(cls).__getitem__
+        if kind in ("list", "table"):
+            item = self._reader(type.get("item") or {**type, "kind": "record"})
+            return lambda values: [None if value is None else item(value) for value in values]
+        if kind == "record" and type["recordKey"] in self.records:
+            return self._record_reader(type["recordKey"])
+        return self.parsers.get(kind, _same)
 
-    return read
+    def _record_reader(self, key: str) -> Callable[[Json], Any]:
+        fields = self.records[key]["fields"]
+        names = {field["fieldKey"]: field.get("symbol", field["fieldKey"]) for field in fields}
+        keys = {symbol: name for name, symbol in names.items() if symbol != name}
+        cls: Any = self.classes.get(key)
+        if cls is not None and set(cls.__px_fields__) != set(names.values()):
+            cls = None
+        if cls is None:
+            names = {name: name for name in names}
+        readers = [(f["fieldKey"], names[f["fieldKey"]], self._reader(f["type"])) for f in fields]
+
+        def read(members: Json) -> Any:
+            values = {
+                name: None if members[field] is None else reader(members[field])
+                for field, name, reader in readers
+                if field in members
+            }
+            if cls is not None:
+                return construct(cls, values)
+            return values if self.as_dicts else GenericRecord(key, keys, values)
+
+        return read

@@ -2,33 +2,54 @@
 
 from typing import TYPE_CHECKING
 
+from . import http
+from ._artifact import Artifact
 from ._capture import typed as _typed
+from ._check import Check, check
+from ._component import Component, component
 from ._errors import Diagnostic, Error
 from ._errors import refusal as _refusal
 from ._flow import Flow
 from ._function import Function, Limits, function
+from ._host import progress, secret
+from ._installed import Installed
+from ._markers import input, result, setting
 from ._places import caller as _caller
 from ._record import Results, record
-from ._types import Table, input, result
+from ._trace import Evidence, Trace
+from ._types import Table
 
 # The client's names stay out, so that `import *` works where there is no client.
 __all__ = [
+    "Artifact",
+    "Check",
+    "Component",
     "Diagnostic",
     "Error",
+    "Evidence",
     "Flow",
     "Function",
+    "Installed",
     "Limits",
     "Results",
     "Table",
+    "Trace",
+    "check",
+    "component",
     "function",
+    "http",
     "input",
+    "progress",
     "record",
     "result",
+    "secret",
+    "setting",
 ]
 
 _CLIENT_NAMES = (
     "Client",
     "FlowDocument",
+    "Progress",
     "Run",
     "RunOptions",
     "SavedFlow",
@@ -43,6 +64,7 @@ if TYPE_CHECKING:
     from .client import (
         Client as Client,
         FlowDocument as FlowDocument,
+        Progress as Progress,
         Run as Run,
         RunOptions as RunOptions,
         SavedFlow as SavedFlow,

@@ -22,7 +22,8 @@ from pipelinexlab._runner.failure import Failure
 from pipelinexlab._runner.program import compile_program, execute
 request, inputs = json.load(sys.stdin)
 try:
-    print(execute(compile_program(json.dumps(request).encode()), json.dumps(inputs).encode()).decode())
+    program = compile_program(json.dumps(request).encode())
+    print(execute(program, json.dumps(inputs).encode(), b"", b"{}")[0].decode())
 except Failure as failure:
     print(json.dumps({"failure": vars(failure)}))
 """
@@ -104,3 +105,47 @@ def version(draft):
     """What a Function's versionRef is the digest of."""
     assert "functions" in draft, draft
     return draft["functions"][0]["descriptor"], draft["functions"][0]["source"]
+
+
+_TASK = """
+import json, sys
+from pipelinexlab._runner import artifacts, package, program
+from pipelinexlab._runner.failure import Failure
+task, request, inputs, data, settings = json.load(sys.stdin)
+artifacts.INPUTS, artifacts.SCRATCH = request["root"] + "/artifacts", request["root"] + "/tmp"
+request = json.dumps(request).encode()
+try:
+    if task == "describe":
+        print(package.describe_package(request).decode())
+    elif task == "imports":
+        print(package.compile_export(request)[0].decode())
+    else:
+        parts = json.dumps(inputs).encode(), bytes.fromhex(data), json.dumps(settings).encode()
+        results, data = program.execute(package.compile_export(request)[1], *parts)
+        print(json.dumps(json.loads(results) | ({"DATA": data.hex()} if data else {})))
+except Failure as failure:
+    print(json.dumps({"failure": vars(failure)}))
+"""
+
+
+class Package:
+    """A package's files in a folder. Each task runs in a clean process."""
+
+    def __init__(self, root, main, files=None):
+        self.root = root.resolve()
+        head = "from typing import Annotated, Literal\nfrom pipelinexlab import px\n"
+        write(root / "content", {"main.py": head + textwrap.dedent(main), **(files or {})})
+
+    def task(self, task, export=None, inputs=None, data=b"", settings=None):
+        request = {"root": str(self.root), "entry": "content/main.py", "export": export}
+        text = json.dumps([task, request, inputs or {}, data.hex(), settings or {}])
+        return json.loads(python("-c", _TASK, interpreter=RUNNER, input=text).splitlines()[-1])
+
+    def export(self):
+        described = self.task("describe")
+        assert "description" in described, described
+        components, functions = (described["description"][name] for name in ("components", "functions"))
+        return {"component": components[0]} if components else {"function": functions[0]}
+
+    def call(self, inputs=None, **rest):
+        return self.task("call", self.export(), inputs, **rest)

@@ -17,7 +17,7 @@ from sdk_support import draft_of, execute, python, run_script, version
 
 from pipelinexlab import px
 from pipelinexlab._keys import derive, is_key
-from pipelinexlab._values import decode, dumps_entries, encode_entry
+from pipelinexlab._values import Decoder, dumps_entries, encode_entry
 
 Metres = Annotated[float, px.input(unit="m")]
 FLOAT = {"kind": "float64"}
@@ -244,8 +244,8 @@ def test_a_flow_becomes_a_document_with_locations():
 
     rows, records = [{"name": "a", "w": 2, "grade": "S355"}], document["typeDefinitions"]["records"]
     table = document["results"][1]["type"]
-    assert decode(rows, table, records, flow._classes()) == [LoadCase("a", 2.0, Grade.S355)]
-    row = pickle.loads(pickle.dumps(decode(rows, table, records)[0]))
+    assert Decoder(records, flow._classes()).decode(rows, table) == [LoadCase("a", 2.0, Grade.S355)]
+    row = pickle.loads(pickle.dumps(Decoder(records).decode(rows, table)[0]))
     assert (row.Name, row["name"], repr(row.w), row.grade) == ("a", "a", "2.0", "S355")
     assert encode_entry(row) == rows[0]
 

@@ -12,7 +12,7 @@ from .._errors import Error, refusal
 from .._function import Function
 from .._places import Namespace, is_library
 from .._values import Json
-from . import environment, modules, objects, standard, texts
+from . import environment, library, modules, objects, standard, texts
 from .refusal import Uncapturable, from_environment
 from .script import Script
 from .watch import Watch
@@ -167,6 +167,8 @@ def _write(script: Script, function: Function[..., Any], descriptor: Json) -> Js
 
 def _refuse_environment_defaults(script: Script, cls: type) -> None:
     """A class that only an annotation names was not reached through a variable, where this is checked."""
+    if library.is_library_class(cls):
+        return
     if (declared := vars(cls).get("__px_declared__")) and modules.trace(script, declared.scope.globals).holds(
         (cls.__name__,)
     ):

@@ -17,6 +17,8 @@ from .watch import ABSENT
 _IMMUTABLE = 1 << 8
 _ON_THE_HEAP = 1 << 9
 
+_OURS = ("pipelinexlab.px", "pipelinexlab.http")
+
 # Where the standard library publishes what these modules implement.
 _PUBLIC = {
     "builtins": ("builtins", "types"),
@@ -78,7 +80,7 @@ def _homes(value: object) -> Iterator[tuple[str, ModuleType]]:
         for name in public:
             with suppress(ImportError):
                 import_module(name)
-        for name in ("pipelinexlab.px",) if parts[0] == "pipelinexlab" else (*public, *prefixes):
+        for name in _OURS if parts[0] == "pipelinexlab" else (*public, *prefixes):
             module = sys.modules.get(name)
             if module is not None and is_library(vars(module)):
                 yield name, module

@@ -14,9 +14,12 @@ import types
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from .._artifact import Artifact
+from .._check import Check
 from .._function import Function
 from .._places import FILE_MODULE, is_library
 from .._record import Results
+from .._trace import Evidence, Trace
 from . import classes, functions, library, modules, standard
 from .refusal import Uncapturable, from_environment
 from .script import Script
@@ -251,7 +254,9 @@ def _reduced(script: Script, value: Any) -> str:
     cls = type(value)
     if isinstance(value, io.IOBase) and not isinstance(value, io.StringIO | io.BytesIO):
         raise Uncapturable("holds an open file", "read it into a constant, or pass what it holds as an input")
-    if cls.__module__.partition(".")[0] == "pipelinexlab":
+    if isinstance(value, Artifact):
+        raise Uncapturable("holds an Artifact", "pass it as an input")
+    if cls.__module__.partition(".")[0] == "pipelinexlab" and cls not in (Check, Evidence, Trace):
         help = "a Function only calculates: pass values in through its inputs"
         raise Uncapturable(f"holds a `{cls.__name__}`, which exists only outside the sandbox", help)
     try:

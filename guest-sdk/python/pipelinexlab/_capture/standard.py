@@ -12,7 +12,7 @@ import types
 import typing
 from typing import Any
 
-from .._types import Marker
+from .._markers import Marker
 from .script import Script
 
 # The callable's module and name, its arguments, and its keyword arguments.
@@ -61,7 +61,8 @@ def immutable(value: Any) -> Call | None:
     if isinstance(value, pathlib.PurePath) and name.startswith("pathlib."):
         return "pathlib", "Path" if isinstance(value, pathlib.Path) else cls.__name__, (value.as_posix(),), {}
     if cls is Marker:
-        return "pipelinexlab.px", "input", (), value._asdict()
+        options = value._asdict()
+        return "pipelinexlab.px", "setting" if options.pop("setting") else "input", (), options
     if cls in (typing.TypeVar, typing.ParamSpec):
         return "typing", cls.__name__, (value.__name__,), {}
     if cls is typing.ForwardRef:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module, invalidate_caches
 from types import ModuleType
+from typing import Any
 
 # `capture` is loaded now, to be in the image and before the user's folder can hide what it imports.
 from .._capture import capture, typed  # noqa: F401
@@ -21,13 +23,25 @@ def describe_file(request: bytes) -> bytes:
     """From JSON `{"folder", "file", "flowKey"}` to the chosen Flow's draft."""
     parts = json.loads(request)
     folder = os.path.abspath(parts["folder"])
-    try:
+    with reporting(folder):
         module = _evaluate(folder, parts["file"])
         return _choose(module, parts["file"], parts.get("flowKey"))._draft()
+
+
+@contextmanager
+def reporting(folder: str) -> Iterator[None]:
+    """Turns whatever is raised into a Failure, with files named from `folder`."""
+    try:
+        yield
     except Error as error:
         raise Failure("refused", json.dumps(error.diagnostics, default=str)) from None
     except BaseException as error:
         raise from_exception(error, root=os.path.join(folder, "")) from None
+
+
+def declared_in(module: ModuleType, cls: type) -> list[Any]:
+    """The module's globals of one class, each once however many names it has."""
+    return list({id(value): value for value in vars(module).values() if isinstance(value, cls)}.values())
 
 
 def _evaluate(folder: str, file: str) -> ModuleType:
@@ -62,7 +76,7 @@ def _make_importable(folder: str, file: str) -> None:
 
 
 def _choose(module: ModuleType, file: str, key: str | None) -> Flow:
-    flows = list({id(value): value for value in vars(module).values() if isinstance(value, Flow)}.values())
+    flows: list[Flow] = declared_in(module, Flow)
     keys = [flow.key for flow in flows]
     matching = [flow for flow in flows if key in (None, flow.key)]
     chosen = [flow for flow in matching if flow._module == FILE_MODULE] or matching

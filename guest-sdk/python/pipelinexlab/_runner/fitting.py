@@ -9,9 +9,12 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any
 
+from .._artifact import Artifact
 from .._errors import listing
 from .._record import construct, is_plain
+from .._trace import Evidence, Trace
 from .._values import PARSERS, Misfit, enum_members, format_duration, unwrap_array
+from . import artifacts, columns
 
 # For each kind: its name in Python, the classes that fit, their subclasses that do not, and the writer.
 _SCALARS: dict[str, tuple[str, Any, Any, Callable[[Any], object]]] = {
@@ -25,6 +28,9 @@ _SCALARS: dict[str, tuple[str, Any, Any, Callable[[Any], object]]] = {
     "time": ("time", time, (), time.isoformat),
     "datetime": ("datetime", datetime, (), datetime.isoformat),
     "duration": ("timedelta", timedelta, (), format_duration),
+    "artifact": ("px.Artifact", Artifact, (), artifacts.returned),
+    "evidence": ("px.Evidence", Evidence, (), Evidence._json),
+    "trace": ("px.Trace", Trace, (), Trace._json),
 }
 
 
@@ -91,6 +97,10 @@ HELPERS: dict[str, object] = {
     "construct": construct,
     "is_plain": is_plain,
     "enum_members": enum_members,
+    "cells": columns.cells,
+    "as_rows": columns.as_rows,
+    "by_column": columns.by_column,
+    "parse_artifact": artifacts.arrived,
     "new": object.__new__,
     **{f"parse_{kind}": parser for kind, parser in PARSERS.items()},
 }

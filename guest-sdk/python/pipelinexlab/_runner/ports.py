@@ -1,12 +1,13 @@
 """Generates, from a descriptor, the code that reads a call's inputs, makes it, and writes its results.
 
 The code runs after a captured script, among its variables. It finds the inputs in `given`, where every JSON
-number is already a float, and leaves the results in `written`.
+number is already a float, and their raw columns in `data`. It leaves the results in `written`, and theirs in
+`packed`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from .._values import PARSERS, Json
 
@@ -18,10 +19,11 @@ def _symbol(port: Json) -> str:
 
 
 class _Generator:
-    def __init__(self, descriptor: Json, places: Container[str]) -> None:
+    def __init__(self, descriptor: Json, places: Container[str] | None) -> None:
         records = descriptor.get("typeDefinitions", {}).get("records", [])
         self.records = {record["recordKey"]: record["fields"] for record in records}
         self.places = places
+        self.packs = False
         self.lines: list[str] = []
         self.names: dict[tuple[str, str], str] = {}
 
@@ -37,24 +39,36 @@ class _Generator:
         return name
 
     def cls(self, place: str) -> str:
-        return self.constant("cls", place, f"classes[{place!r}]")
+        return self.constant("cls", place, self.if_class(place, f"classes[{place!r}]", "None"))
 
     def members(self, place: str) -> str:
-        return self.constant("members", place, f"enum_members({self.cls(place)})")
+        return self.constant(
+            "members", place, self.if_class(place, lambda: f"enum_members({self.cls(place)})", "{}")
+        )
 
-    def read(self, value: str, type: Json, nullable: bool, place: str) -> str:
+    def if_class(self, place: str, with_class: Callable[[], str] | str, without: str) -> str:
+        """Chooses by whether `classes` has `place`: now if that is known, or else in the call."""
+        if self.places is not None and place not in self.places:
+            return without
+        text = with_class if isinstance(with_class, str) else with_class()
+        return f"({text} if {place!r} in classes else {without})" if self.places is None else text
+
+    def read(self, value: str, type: Json, nullable: bool, place: str, port: bool = False) -> str:
+        """An expression that reads `value`. Only a whole `port` can come by column."""
         kind = type["kind"]
         read = value
         if kind == "record":
             read = f"{self.record_reader(type['recordKey'])}({value})"
+        elif kind == "table" and port:
+            read = f"{self.table_reader(type['recordKey'])}({value})"
         elif kind == "table":
             read = f"list(map({self.record_reader(type['recordKey'])}, {value}))"
         elif kind == "list":
             item = self.read("item", type["item"], type.get("itemNullable", False), place)
             read = value if item == "item" else f"[{item} for item in {value}]"
-        elif kind == "enum" and place in self.places:
-            read = f"{self.members(place)}[{value}]"
-        elif kind in PARSERS and kind != "float64":
+        elif kind == "enum":
+            read = self.if_class(place, lambda: f"{self.members(place)}[{value}]", value)
+        elif kind == "artifact" or (kind in PARSERS and kind != "float64"):
             read = f"parse_{kind}({value})"
         return f"(None if {value} is None else {read})" if nullable and read != value else read
 
@@ -76,32 +90,76 @@ class _Generator:
         self.lines += [" values = {}", *named, f" return construct({cls}, values)"]
         return name
 
-    def write(self, type: Json, nullable: bool, place: str) -> str:
+    def table_reader(self, key: str) -> str:
+        name, new = self.declare("table", key)
+        if not new:
+            return name
+        by_row, cls, fields = self.record_reader(key), self.cls(f"record/{key}"), self.records[key]
+        keys = tuple(field["fieldKey"] for field in fields)
+        variables = "".join(f"c{index}, " for index in range(len(fields)))
+        body = [f" for ({variables}) in cells(table, data, {keys!r}):", f"  made = new({cls})"]
+        for index, field in enumerate(fields):
+            place = f"field/{key}/{field['fieldKey']}"
+            value = self.read(f"c{index}", field["type"], field["nullable"], place)
+            body.append(f"  made.{_symbol(field)} = {value}")
+        self.lines += [
+            f"def {name}(table):",
+            f" if type(table) is list: return list(map({by_row}, table))",
+            f" if not {self.names['plain', key]}: return list(map({by_row}, as_rows(table, data)))",
+            " rows = []",
+            *body,
+            "  rows.append(made)",
+            " return rows",
+        ]
+        return name
+
+    def by_column(self, key: str) -> str:
+        """An expression that writes the table `value` by column, or is None."""
+        self.packs = True
+        fields = ""
+        for field in self.records[key]:
+            write = self.write(field["type"], field["nullable"], f"field/{key}/{field['fieldKey']}")
+            kind = field["type"]["kind"]
+            exact = None if kind == "enum" else _EXACT.get(kind)
+            fields += f"({field['fieldKey']!r}, {_symbol(field)!r}, {exact}, lambda value: {write}), "
+        return f"by_column(value, {self.cls(f'record/{key}')}, ({fields}), chunks)"
+
+    def write(self, type: Json, nullable: bool, place: str, port: bool = False) -> str:
         """An expression that writes the variable `value`."""
         kind = type["kind"]
         if kind == "record":
             written = f"{self.record_writer(type['recordKey'])}(value)"
         elif kind == "table":
             written = f"each(value, {self.record_writer(type['recordKey'])})"
+            if port and self.records[type["recordKey"]]:
+                written = f"({self.by_column(type['recordKey'])} or {written})"
         elif kind == "list":
             item = self.write(type["item"], type.get("itemNullable", False), place)
             written = f"each(value, lambda value: {item})"
-        elif kind == "enum" and place in self.places:
-            texts = f"{{id(found): text for text, found in {self.members(place)}.items()}}"
-            written = f"member(value, {self.cls(place)}, {self.constant('texts', place, texts)})"
         elif kind in _EXACT:
             written = f"(value if type(value) is {_EXACT[kind]} else scalar(value, {kind!r}))"
+            if kind == "enum":
+                written = self.if_class(place, lambda: self.member_writer(place), written)
         else:
             written = f"scalar(value, {kind!r})"
         return f"(None if value is None else {written})" if nullable else written
 
-    def write_members(self, ports: list[Json], place: str, whole: bool = False) -> list[str]:
-        """Statements that write the attributes of `row`, or `row` itself if `whole`, into `written`."""
+    def member_writer(self, place: str) -> str:
+        texts = f"{{id(found): text for text, found in {self.members(place)}.items()}}"
+        return f"member(value, {self.cls(place)}, {self.constant('texts', place, texts)})"
+
+    def write_members(self, ports: list[Json], place: str) -> list[str]:
+        """Statements that write into `written` the attributes of `row`, or `row` itself as the one result."""
         lines = ["written = {}", "try:", " pass"]
         for port in ports:
             key = port.get("portKey") or port["fieldKey"]
-            written = self.write(port["type"], port.get("nullable", False), f"{place}/{key}")
-            lines.append(f" value = row{'' if whole else '.' + _symbol(port)}")
+            written = self.write(
+                port["type"], port.get("nullable", False), f"{place}/{key}", place == "result"
+            )
+            value = f"row.{_symbol(port)}"
+            if place == "result":
+                value = self.if_class("results", value, "row")
+            lines.append(f" value = {value}")
             lines.append(f" written[{key!r}] = {written}")
         symbols = tuple(map(_symbol, ports))
         return [*lines, "except Misfit as found:", f" raise found.inside({symbols!r}[len(written)])"]
@@ -118,22 +176,25 @@ class _Generator:
         return name
 
 
-def generate(descriptor: Json, positional: int, places: Container[str]) -> str:
-    """`places` has the keys of the script's `classes`."""
+def generate(descriptor: Json, positional: int, places: Container[str] | None) -> str:
+    """`places` has the keys of `classes`. It is None for a package, whose classes only a call can see."""
     generator = _Generator(descriptor, places)
     arguments, optional = [], []
     for index, port in enumerate(descriptor["inputs"]):
         key = port["portKey"]
-        value = generator.read(f"given[{key!r}]", port["type"], port.get("nullable", False), f"input/{key}")
+        value = generator.read(
+            f"given[{key!r}]", port["type"], port.get("nullable", False), f"input/{key}", True
+        )
         required = port.get("required", True)
         if index < positional:
             arguments.append(value if required else f"{value} if {key!r} in given else defaults[{key!r}]")
         else:
             optional.append(f"if {key!r} in given: named[{_symbol(port)!r}] = {value}")
     call = ["named = {}", *optional, f"row = entry({', '.join([*arguments, '**named'])})"]
-    if "results" in places:
-        call.append(
-            "if not isinstance(row, classes['results']): raise misfit(row, classes['results'].__name__)"
-        )
-    call += generator.write_members(descriptor["results"], "result", whole="results" not in places)
+    wrong = generator.if_class("results", "not isinstance(row, classes['results'])", "False")
+    if wrong != "False":
+        call.append(f"if {wrong}: raise misfit(row, classes['results'].__name__)")
+    call += generator.write_members(descriptor["results"], "result")
+    if generator.packs:
+        call = ["chunks = []", *call, "packed = b''.join(chunks)"]
     return "\n".join(generator.lines + call)

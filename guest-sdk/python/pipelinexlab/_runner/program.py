@@ -1,4 +1,4 @@
-"""Compiles a Function version once, and executes it for each call."""
+"""Compiles a Function version once, and executes it, or a package's export, for each call."""
 
 from __future__ import annotations
 
@@ -15,16 +15,17 @@ from .._source.builders import VOCABULARY
 from .._source.definition import compile_definition
 from .._values import Misfit, dumps
 from . import ports
+from .exports import call_export
 from .failure import GENERATED, Failure, from_exception
 from .fitting import HELPERS
-
-# Generated code finds our names among its builtins, so that a call need not copy them.
-_BUILTINS = {**vars(builtins), **VOCABULARY, **HELPERS}
 
 # Canonical int64 values are strings, so every number in the inputs is a float64.
 _DECODER: Any = json.JSONDecoder(parse_int=float)
 _scan = make_scanner(_DECODER)
 _encode = make_encoder(None, repr, encode_basestring_ascii, None, ":", ",", False, False, False)
+
+# Generated code finds our names among its builtins, so that a call need not copy them.
+_BUILTINS = {**vars(builtins), **VOCABULARY, **HELPERS}
 
 
 def compile_program(request: bytes) -> bytes:
@@ -50,21 +51,29 @@ def compile_program(request: bytes) -> bytes:
         raise from_exception(error) from None
 
 
-def execute(program: bytes, inputs: bytes) -> bytes:
-    """Calls the Function with a JSON object of inputs, and returns a JSON object of results."""
-    codes, texts = (), b""
+def execute(program: bytes, inputs: bytes, data: bytes, settings: bytes) -> tuple[bytes, bytes]:
+    """Makes one call. Inputs and results are each a JSON object and the raw columns that it refers to."""
+    codes: tuple[CodeType, ...] = ()
+    texts: bytes | str = b""
     try:
         main, codes, texts = marshal.loads(program)
-        scope = {"__builtins__": _BUILTINS, "code": codes, "given": _scan(inputs.decode().lstrip(), 0)[0]}
-        exec(main, scope)
+        given = _scan(inputs.decode().lstrip(), 0)[0]
+        scope: dict[str, Any] = {"__builtins__": _BUILTINS, "code": codes, "given": given, "data": data}
+        if main is None:
+            call_export(scope, inputs, settings.strip() or b"{}", _scan)
+        else:
+            exec(main, scope)
         try:
-            return "".join(_encode(scope["written"], 0)).encode()
+            return "".join(_encode(scope["written"], 0)).encode(), scope.get("packed", b"")
         except ValueError:
-            return _dumps_unusual(scope["written"])
+            return _dumps_unusual(scope["written"]), scope.get("packed", b"")
     except Misfit as misfit:
         subject = f"result `{misfit.place()}`" if misfit.steps else "the return value"
         raise Failure("result", f"{subject} {misfit.problem}") from None
     except BaseException as error:
+        # A package has its folder in place of texts, since its files are there to read.
+        if isinstance(texts, str):
+            raise from_exception(error, root=texts) from None
         raise from_exception(error, lambda code: _show(code, codes, texts)) from None
 
 
