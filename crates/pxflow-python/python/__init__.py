@@ -2,6 +2,17 @@
 
 from ._client import Client, RunOptions, SavedFlow
 from ._documents import FlowDocument, dumps, loads
-from ._run import Run, Snapshot, Task
+from ._run import Progress, Run, Snapshot, Task
 
-__all__ = ["Client", "FlowDocument", "Run", "RunOptions", "SavedFlow", "Snapshot", "Task", "dumps", "loads"]
+__all__ = [
+    "Client",
+    "FlowDocument",
+    "Progress",
+    "Run",
+    "RunOptions",
+    "SavedFlow",
+    "Snapshot",
+    "Task",
+    "dumps",
+    "loads",
+]

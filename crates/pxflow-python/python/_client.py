@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
 from .._errors import Error, listing, refusal
 from .._flow import Flow
+from .._installed import Installed
 from .._values import dumps_entries
+from ._artifacts import uploader
 from ._documents import FlowDocument, document_of
 from ._native import Connection
 from ._program import program
@@ -90,7 +93,8 @@ class Client:
             )
         document, results = document_of(flow), options.get("results", ())
         names = [results] if isinstance(results, str) else list(results)
-        request, command_id = document._draft.request(dumps_entries(inputs), names), options.get("command_id")
+        entries = dumps_entries(inputs, uploader(self._connection))
+        request, command_id = document._draft.request(entries, names), options.get("command_id")
         if (saved := self._saved.get(document.key)) and saved[0] is document:
             try:
                 return Run(self._connection, self._connection.submit(request, saved[1], command_id), document)
@@ -100,6 +104,10 @@ class Client:
                     raise
         revision_ref = self.save(document).revision_ref
         return Run(self._connection, self._connection.submit(request, revision_ref, command_id), document)
+
+    def search_catalog(self, query: str = "") -> list[Installed]:
+        """The Functions and Components of this Project's active packages that match, for `flow.node`."""
+        return [Installed(entry) for entry in json.loads(self._connection.catalog(query))]
 
     def get_run(self, ref: str) -> Run:
         """Opens a Run of this Project again, from any process. It runs nothing."""

@@ -6,8 +6,10 @@ import json
 import time
 from typing import Any, NamedTuple
 
+from .._check import Check
 from .._errors import Diagnostic, Error
-from .._values import GenericRecord, decode
+from .._values import PARSERS, Decoder, GenericRecord
+from ._artifacts import opener
 from ._documents import FlowDocument, loads
 from ._native import Connection
 
@@ -28,18 +30,29 @@ class Task(NamedTuple):
     log: str
 
 
+class Progress(NamedTuple):
+    """What a running Node last gave `px.progress`."""
+
+    node_key: str
+    fraction: float
+    message: str
+
+
 class Snapshot:
     """The results of a Run that succeeded."""
 
     __module__ = "pipelinexlab.px"
 
-    def __init__(self, snapshot: dict[str, Any], document: FlowDocument) -> None:
+    def __init__(self, snapshot: dict[str, Any], document: FlowDocument, connection: Connection) -> None:
         self._snapshot = snapshot
         ports = [port for key, port in document._results.items() if key in snapshot["results"]]
         self._keys = {port["symbol"]: port["portKey"] for port in ports if "symbol" in port}
         self._ports = {port["portKey"]: port for port in ports}
+        parsers = PARSERS | {"artifact": opener(connection, snapshot["provenance"])}
+        # With no class, a check that failed would be true.
+        decoder = Decoder(document._records, {"check": Check, **document._classes}, parsers=parsers)
         values = {
-            key: decode(snapshot["results"][key]["value"], port["type"], document._records, document._classes)
+            key: decoder.decode(snapshot["results"][key]["value"], port["type"])
             for key, port in self._ports.items()
         }
         self._results = GenericRecord("results", self._keys, values)
@@ -129,6 +142,12 @@ class Run:
         ]
 
     @property
+    def progress(self) -> list[Progress]:
+        """While the Run is going, the latest report of each Node that has made one."""
+        reports = self._current().get("progress", ())
+        return [Progress(one["nodeKey"], one["fraction"], one.get("message", "")) for one in reports]
+
+    @property
     def logs(self) -> str:
         """All that its Nodes printed. `tasks` has it by Node."""
         return "".join(task.log for task in self.tasks)
@@ -155,7 +174,7 @@ class Run:
             self._document = loads(
                 self._connection.flow_revision(record["flowKey"], record["flowRevisionRef"])
             )
-        return Snapshot(record["snapshot"], self._document)
+        return Snapshot(record["snapshot"], self._document, self._connection)
 
     def __repr__(self) -> str:
         return f"<px.Run {self.ref} of {self._record['flowKey']}, {self._record['state']}>"
