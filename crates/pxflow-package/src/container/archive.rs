@@ -114,6 +114,7 @@ impl<R: Read + Seek> Archive<R> {
     pub fn inflate(&mut self, path: &str, sink: &mut dyn Write) -> Result<(u64, Digest), Diagnostic> {
         let (index, declared) = self.find(path)?;
         let damaged = || Refusal::EntryDigestMismatch.of(path, "is damaged");
+        let bomb = || Refusal::CompressionBomb.of(path, "expands beyond the size that it declares");
         // Content has a digest, which says more than its checksum could.
         let options = ZipReadOptions::new().ignore_crc32(!layout::RESERVED.contains(&path));
         let mut file = self.zip.by_index_with_options(index, options).map_err(|_| damaged())?;
@@ -125,11 +126,13 @@ impl<R: Read + Seek> Archive<R> {
                 Ok(count) => count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                 Err(error) if error.raw_os_error().is_some() => return Err(unreadable(error)),
+                // The zip crate stops at the declared size too, and only its words tell that from damage.
+                Err(error) if error.to_string().contains("larger than its declared") => return Err(bomb()),
                 Err(_) => return Err(damaged()),
             };
             size += count as u64;
             if size > declared {
-                return Err(Refusal::CompressionBomb.of(path, "expands beyond the size that it declares"));
+                return Err(bomb());
             }
             hasher.update(&chunk[..count]);
             sink.write_all(&chunk[..count]).map_err(unwritable)?;
