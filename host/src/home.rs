@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::protocol::broken;
 
+/// The budget of all running guests together.
+pub const MEMORY_VARIABLE: &str = "PXLAB_MEMORY_MB";
+
 /// `PXLAB_HOME` and `PXLAB_CACHE`, or else the platform's usual folders.
 pub fn folders() -> Result<Folders, Diagnostic> {
     let usual = directories::ProjectDirs::from("", "", "pipelinexlab");

@@ -2,6 +2,7 @@
 
 pub mod cli;
 pub mod client;
+mod files;
 pub mod home;
 pub mod protocol;
 mod server;

@@ -8,8 +8,6 @@ use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Linker, 
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, Result, Store, format_err};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
-use crate::FreshCall;
-
 pub struct Peer {
     linked: InstancePre<Guest>,
     export: ComponentExportIndex,
@@ -47,10 +45,9 @@ impl Peer {
             component.get_export_index(None, "moment").ok_or_else(|| format_err!("no `moment` export"))?;
         Ok(Self { linked: linker.instantiate_pre(&component)?, export })
     }
-}
 
-impl FreshCall for Peer {
-    fn moment(&mut self, span: f64) -> Result<f64> {
+    /// Creates an instance, calls it and drops it.
+    pub fn moment(&self, span: f64) -> Result<f64> {
         let mut store = Store::new(self.linked.engine(), Guest::default());
         let instance = self.linked.instantiate(&mut store)?;
         let (moment,) =

@@ -1,48 +1,44 @@
-//! Times a fresh sandbox call and its peer's, in alternating rounds, and prints the seconds of each as JSON.
+//! Fresh sandbox calls, ours and those of the peers that can share our wasmtime, for the benchmark's driver.
 
 mod componentize;
 mod ours;
+mod turns;
 
-use std::path::Path;
-use std::time::Instant;
+use std::path::PathBuf;
 
-use wasmtime::{Result, bail, ensure};
-
-const ROUNDS: u32 = 10;
-const CALLS_PER_ROUND: u32 = 300;
-
-/// Creates an instance, has it compute a midspan moment from a span, and drops it.
-trait FreshCall {
-    fn moment(&mut self, span: f64) -> Result<f64>;
+fn main() -> Result<(), turns::Failure> {
+    let arguments: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let [cache, pxlab, flows, component, peer] = &arguments[..] else {
+        return Err("usage: CACHE PXLAB FLOWS.py OURS.wasm COMPONENTIZED.wasm".into());
+    };
+    let ours = ours::Ours::new(cache, pxlab)?;
+    let (python, body, peer) = (ours.python(flows)?, ours.body(component)?, componentize::Peer::new(peer)?);
+    turns::serve(|work, given| {
+        let span = || format!(r#"{{"span":{given}}}"#);
+        Ok(match work.split_once(':') {
+            Some(("python", _)) => ours.call_python(&python, span(), "moment")?,
+            Some(("componentize", _)) => peer.moment(given as f64)?,
+            Some(("rust", "moment")) => ours.call_body(&body, "moment", span())?,
+            Some(("rust", key)) => {
+                ours.call_body(&body, key, format!(r#"{{"size":"{}","seed":"{given}"}}"#, kernel(key)?.1))?
+            }
+            Some(("native", key)) => {
+                kernel(key).map(|(compute, size)| compute(std::hint::black_box(size), given))?
+            }
+            _ => return Err(work.into()),
+        })
+    })
 }
 
-fn main() -> Result<()> {
-    let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let [cache, flows, component] = &arguments[..] else { bail!("usage: CACHE FLOWS.py PEER.wasm") };
-    let mut ours = ours::Python::new(Path::new(cache), Path::new(flows))?;
-    let mut peer = componentize::Peer::new(Path::new(component))?;
-    let (mut our_seconds, mut peer_seconds) = (Vec::new(), Vec::new());
-    // The first round is a warm-up.
-    for round in 0..=ROUNDS {
-        for (call, seconds) in
-            [(&mut ours as &mut dyn FreshCall, &mut our_seconds), (&mut peer, &mut peer_seconds)]
-        {
-            let times = time_round(call, round)?;
-            seconds.extend(times.into_iter().filter(|_| round > 0));
-        }
+type Kernel = fn(i64, i64) -> f64;
+
+/// CPU-bound work, and the size at which it takes about 50 ms.
+fn kernel(key: &str) -> Result<(Kernel, i64), turns::Failure> {
+    use benchmark_guests::{INTEGRATE_SIZE, SIEVE_SIZE, SOLVE_SIZE, integrate, sieve, solve};
+    match key {
+        "solve" => Ok((solve, SOLVE_SIZE)),
+        "sieve" => Ok((sieve, SIEVE_SIZE)),
+        "integrate" => Ok((integrate, INTEGRATE_SIZE)),
+        other => Err(other.into()),
     }
-    println!("{}", serde_json::json!({"ours": our_seconds, "peer": peer_seconds}));
-    Ok(())
-}
-
-fn time_round(call: &mut dyn FreshCall, round: u32) -> Result<Vec<f64>> {
-    let spans = (0..CALLS_PER_ROUND).map(|n| f64::from(round * CALLS_PER_ROUND + n));
-    let timed = spans.map(|span| {
-        let started = Instant::now();
-        let moment = call.moment(span)?;
-        let seconds = started.elapsed().as_secs_f64();
-        ensure!(moment == 35.0 * span * span / 8.0, "a span of {span} gave a moment of {moment}");
-        Ok(seconds)
-    });
-    timed.collect()
 }

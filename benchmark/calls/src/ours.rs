@@ -1,47 +1,82 @@
-//! Our call, exactly as a worker makes it: async, with fuel and the default limits.
+//! Our calls, exactly as a worker makes them: async, with fuel and the default limits.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use pxflow_core::flow::Draft;
-use pxflow_core::json;
-use pxflow_sandbox::{Image, Limits, Outcome};
+use pxflow_sandbox::{Authority, Body, Outcome, Program, Python, Sandbox, Settings, Values};
 use tokio::runtime::Runtime;
 use wasmtime::{Result, format_err};
 
-use crate::FreshCall;
-
-pub struct Python {
+pub struct Ours {
     executor: Runtime,
-    python: pxflow_sandbox::Python,
-    image: Image,
-    program: Vec<u8>,
+    sandbox: Arc<Sandbox>,
 }
 
-impl Python {
-    pub fn new(cache: &Path, flows: &Path) -> Result<Self> {
-        let executor = pxflow_runtime::executor()?;
-        let (python, image, program) = executor.block_on(async {
-            let python = pxflow_sandbox::Python::open(cache, &std::env::temp_dir(), 64, &|_| {}).await?;
+impl Ours {
+    pub fn new(cache: &Path, pxlab: &Path) -> Result<Self> {
+        let settings = Settings {
+            cache: cache.into(),
+            scratch: std::env::temp_dir(),
+            compiler: pxlab.into(),
+            memory_mb: None,
+        };
+        Ok(Self { executor: pxflow_runtime::executor()?, sandbox: Sandbox::new(settings)? })
+    }
+
+    /// The Function of the Flow `one_node` in `flows`.
+    pub fn python(&self, flows: &Path) -> Result<(Python, Program)> {
+        self.executor.block_on(async {
+            let python = Python::open(&self.sandbox, &|_| {}).await?;
             let file = flows.file_name().unwrap_or_default().to_string_lossy();
-            let declared = python.describe(&flows.with_file_name(""), &file, Some("one_node")).await;
-            let function = Draft::materialize(&returned(declared)?)?.functions.remove(0);
-            let program = returned(python.compile(json::compact(&function).as_bytes()).await)?;
-            let image = python.image("benchmark", &function.source.imports).await;
-            wasmtime::error::Ok((python, image, program))
-        })?;
-        Ok(Self { executor, python, image, program })
+            let declared =
+                returned(python.describe(&flows.with_file_name(""), &file, Some("one_node")).await)?;
+            let program = returned(python.compile(&Draft::materialize(&declared.json)?.functions[0]).await)?;
+            Ok((python, program))
+        })
+    }
+
+    pub fn body(&self, wasm: &Path) -> Result<Body> {
+        self.executor
+            .block_on(Body::load(&self.sandbox, std::fs::read(wasm)?))
+            .map_err(|unusable| format_err!("{unusable:?}"))
+    }
+
+    pub fn call_python(
+        &self,
+        (python, program): &(Python, Program),
+        inputs: String,
+        result: &str,
+    ) -> Result<f64> {
+        number(
+            self.executor.block_on(python.execute(
+                "benchmark",
+                program,
+                &values(inputs),
+                "{}",
+                Authority::default(),
+            )),
+            result,
+        )
+    }
+
+    pub fn call_body(&self, body: &Body, key: &str, inputs: String) -> Result<f64> {
+        number(
+            self.executor.block_on(body.execute(key, &values(inputs), "{}", Authority::default())),
+            "result",
+        )
     }
 }
 
-impl FreshCall for Python {
-    fn moment(&mut self, span: f64) -> Result<f64> {
-        let inputs = format!(r#"{{"span":{span}}}"#);
-        let call = self.python.execute(&self.image, &self.program, inputs.as_bytes(), Limits::default());
-        let results: serde_json::Value = serde_json::from_slice(&returned(self.executor.block_on(call))?)?;
-        results["moment"].as_f64().ok_or_else(|| format_err!("no moment in {results}"))
-    }
+fn values(json: String) -> Values {
+    Values { json: json.into_bytes(), data: Vec::new() }
 }
 
-fn returned(outcome: Outcome) -> Result<Vec<u8>> {
+fn returned<T>(outcome: Outcome<T>) -> Result<T> {
     outcome.result.map_err(|stop| format_err!("{stop:?}"))
+}
+
+fn number(outcome: Outcome, key: &str) -> Result<f64> {
+    let results: serde_json::Value = serde_json::from_slice(&returned(outcome)?.json)?;
+    results[key].as_f64().ok_or_else(|| format_err!("no {key} in {results}"))
 }

@@ -10,6 +10,12 @@ pub enum Permission {
     CreateProject,
     #[serde(rename = "project.administer")]
     Administer,
+    #[serde(rename = "package.install")]
+    InstallPackage,
+    #[serde(rename = "package.activate")]
+    ActivatePackage,
+    #[serde(rename = "artifact.read")]
+    ReadArtifact,
     #[serde(rename = "flow.read")]
     ReadFlow,
     #[serde(rename = "flow.write")]
@@ -45,6 +51,15 @@ pub struct Authorizer {
 impl Authorizer {
     pub fn owned_by(owner: PrincipalRef) -> Self {
         Self { owner }
+    }
+
+    /// For what belongs to the whole installation, such as its trust store.
+    pub fn authorize_installation(&self, principal: &PrincipalRef) -> Result<(), Diagnostic> {
+        let denied =
+            || Diagnostic::new(Code::PermissionDenied, "only the installation's administrator may do this");
+        (*principal == self.owner)
+            .then_some(())
+            .ok_or_else(|| denied().param("requiredPermission", "installation.administer"))
     }
 
     pub fn authorize(

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::capability::Capability;
+use crate::flow::NodeTarget;
 use crate::function::{ExecutionPolicy, FunctionDescriptor};
 use crate::port::{Constraints, InputPort, Interface, Port, Ports};
 use crate::types::{Closure, Type, TypeDefinitions};
@@ -219,6 +220,16 @@ impl TryFrom<ComponentV1> for ComponentDeclaration {
 pub enum Export {
     Component(ComponentDeclaration),
     Function(FunctionDescriptor),
+}
+
+/// An export of a release that is active in a Project, as `flow.node` takes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CatalogEntry {
+    pub target: NodeTarget,
+    pub export: Export,
+    /// Whether its signature holds now. An unsigned release is never verified.
+    #[serde(default)]
+    pub verified: bool,
 }
 
 impl Export {

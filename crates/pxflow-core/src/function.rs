@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::capability::Capability;
+use crate::flow::NodeTarget;
 use crate::json::{self, Json};
 use crate::limits::Limits;
 use crate::port::{InputPort, Interface, Port, Ports};
@@ -156,6 +157,14 @@ impl ProjectFunction {
         Digest::of_bytes(self.version_bytes())
     }
 
+    /// What a Node pins to run this version.
+    pub fn target(&self) -> NodeTarget {
+        NodeTarget::ProjectFunction {
+            function_key: self.descriptor.function_key.clone(),
+            version_ref: self.version_ref(),
+        }
+    }
+
     /// Checks the Function and puts its sets and defaults in canonical form.
     pub fn normalize(&mut self) -> Result<Interface, Faults> {
         self.descriptor.normalize().map_err(|faults| faults.under("/descriptor"))
@@ -164,9 +173,8 @@ impl ProjectFunction {
 
 impl FunctionDescriptor {
     pub fn interface(&self) -> Result<Interface, Faults> {
-        let (mut faults, no_records) = (Faults::default(), TypeDefinitions::default());
-        let mut closure =
-            Closure::new(Some(self.type_definitions.as_ref().unwrap_or(&no_records)), &mut faults);
+        let mut faults = Faults::default();
+        let mut closure = Closure::new(self.type_definitions.as_ref(), &mut faults);
         let inputs =
             Ports::inputs(self.inputs.iter().map(|input| &input.input), "/inputs", &mut closure, &mut faults);
         let results =

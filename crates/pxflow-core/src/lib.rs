@@ -20,6 +20,6 @@ pub mod units;
 pub mod value;
 
 pub use diagnostic::{Code, Diagnostic, Faults, Path};
-pub use digest::Digest;
+pub use digest::{Digest, Hasher};
 pub use key::*;
 pub use reference::*;

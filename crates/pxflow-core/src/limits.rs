@@ -51,16 +51,19 @@ impl Limit {
         self.facts().name
     }
 
-    /// `subject` passed this limit, which stood at `amount` under a policy that allows `policy`.
-    pub fn passed(self, subject: &str, amount: f64, policy: &Limits, project: &Project) -> Diagnostic {
-        let Facts { name, about, .. } = self.facts();
-        let help = match policy.most(self) > amount {
+    /// `subject` passed this limit, which stood at `amount`.
+    pub fn passed(self, subject: &str, amount: f64) -> Diagnostic {
+        self.fault(format!("{subject} passed its limit of {amount} {}", self.facts().about), amount)
+    }
+
+    pub fn how_to_raise(self, amount: f64, policy: &Limits, project: &Project) -> String {
+        let name = self.name();
+        match policy.most(self) > amount {
             true => format!(
                 "if it needs more, declare `limits=px.Limits({name}=...)` in Python, or `limits({name} = ...)` in Rust"
             ),
             false => format!("that is the most that {project} allows; {}", self.raise(project)),
-        };
-        self.fault(format!("{subject} passed its limit of {amount} {about}"), amount).help(help)
+        }
     }
 
     fn raise(self, project: &Project) -> String {

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypedDict
 
+from .. import _keys
 from .._errors import Error, listing, refusal
 from .._flow import Flow
 from .._installed import Installed
+from .._places import caller
 from .._values import dumps_entries
 from ._artifacts import uploader
-from ._documents import FlowDocument, document_of
+from ._documents import FlowDocument, document_of, loads
 from ._native import Connection
 from ._program import program
 from ._run import Run
@@ -34,6 +37,16 @@ class SavedFlow(NamedTuple):
 
     revision_ref: str
     generation: int
+
+
+class ImportedDocuments(NamedTuple):
+    """What an import brought in."""
+
+    flows: dict[str, FlowDocument]
+    """By key, ready to run."""
+    receipt: dict[str, Any]
+    needed: list[dict[str, Any]]
+    """The releases that the Flows pin and that are not active in this Project."""
 
 
 class Client:
@@ -108,6 +121,36 @@ class Client:
     def search_catalog(self, query: str = "") -> list[Installed]:
         """The Functions and Components of this Project's active packages that match, for `flow.node`."""
         return [Installed(entry) for entry in json.loads(self._connection.catalog(query))]
+
+    def export_documents(
+        self, path: str | os.PathLike[str], flows: Mapping[str, Flow | FlowDocument] | None = None
+    ) -> None:
+        """Writes a new folder with `flows`, each saved first and filed under its name, and their Functions.
+
+        Without `flows`, it holds every Flow of the Project. Packages stay pins, and are not included.
+        """
+        documents = {
+            _keys.checked(name, "Flow", caller()): document_of(flow) for name, flow in (flows or {}).items()
+        }
+        keys = {name: document.key for name, document in documents.items()}
+        if len(set(keys.values())) < len(keys):
+            raise refusal("PX_KEY_CONFLICT", f"some of these Flows share a key: {listing(keys.values())}")
+        for document in documents.values():
+            self.save(document)
+        self._connection.export_documents(os.fspath(path), keys)
+
+    def import_documents(self, path: str | os.PathLike[str], *, replace: bool = False) -> ImportedDocuments:
+        """Takes in an export folder, all or nothing. It installs and runs nothing.
+
+        A Flow whose key is taken by a different one is refused, unless it may `replace` that as the head.
+        """
+        imported = json.loads(self._connection.import_documents(os.fspath(path), replace))
+        flows = {}
+        for mapping in imported["receipt"]["artifactMappings"]:
+            key = mapping["destinationArtifactId"].rpartition("/")[2]
+            flows[key] = loads(self._connection.flow_revision(key, mapping["destinationRevisionRef"]))
+            self._saved.pop(key, None)
+        return ImportedDocuments(flows, imported["receipt"], imported["needed"])
 
     def get_run(self, ref: str) -> Run:
         """Opens a Run of this Project again, from any process. It runs nothing."""

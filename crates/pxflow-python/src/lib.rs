@@ -2,6 +2,7 @@
 //!
 //! Values cross as JSON bytes, and the GIL is released for all that can take time.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,7 +10,8 @@ use pxflow_core::flow::{Draft, Flow};
 use pxflow_core::json::{self, Json};
 use pxflow_core::run::Inputs;
 use pxflow_core::{Digest, Faults, Project};
-use pxlab::client::{Client, Endpoint};
+use pxlab::client::moving::ImportOptions;
+use pxlab::client::{Client, Endpoint, Payload};
 use pxlab::home::{self, Address};
 use pyo3::prelude::*;
 
@@ -113,7 +115,7 @@ impl Connection {
     }
 
     fn flow_revision(&self, py: Python<'_>, flow_key: &str, revision_ref: &str) -> PyResult<Vec<u8>> {
-        detached(py, || self.0.flow_revision(&self.0.target(&flow_key.parse()?, revision_ref.parse()?)))
+        detached(py, || self.0.flow_revision(&flow_key.parse()?, revision_ref.parse()?))
     }
 
     fn submit(
@@ -138,11 +140,50 @@ impl Connection {
     fn run(&self, py: Python<'_>, run_ref: String, wait_ms: u64) -> PyResult<Vec<u8>> {
         detached(py, || self.0.run(&run_ref.into(), Duration::from_millis(wait_ms)))
     }
+
+    fn upload_bytes(&self, py: Python<'_>, data: &[u8]) -> PyResult<String> {
+        detached(py, || self.0.upload(Payload::Bytes(data))).map(String::from)
+    }
+
+    fn upload_file(&self, py: Python<'_>, path: PathBuf) -> PyResult<String> {
+        detached(py, || self.0.upload(Payload::File(&path))).map(String::from)
+    }
+
+    fn download(&self, py: Python<'_>, digest: &str, path: PathBuf) -> PyResult<()> {
+        detached(py, || self.0.download(digest.parse()?, &path))
+    }
+
+    fn catalog(&self, py: Python<'_>, query: &str) -> PyResult<Vec<u8>> {
+        detached(py, || self.0.catalog(query))
+    }
+
+    /// `flows` has the key of each Flow, by the name that its file gets.
+    fn export_documents(
+        &self,
+        py: Python<'_>,
+        folder: PathBuf,
+        flows: BTreeMap<String, String>,
+    ) -> PyResult<()> {
+        detached(py, || {
+            let names = flows
+                .iter()
+                .map(|(name, key)| Ok((name.parse()?, key.parse()?)))
+                .collect::<Result<_, Faults>>()?;
+            self.0.export_documents(&folder, &names)
+        })
+    }
+
+    /// Returns the receipt, as JSON.
+    fn import_documents(&self, py: Python<'_>, folder: PathBuf, replace: bool) -> PyResult<String> {
+        let options = ImportOptions { replace, allow_unsigned: false };
+        detached(py, || self.0.import_documents(&folder, options)).map(|imported| json::compact(&imported))
+    }
 }
 
 fn connect(endpoint: Endpoint, workspace: &str, project: &str) -> Result<Connection, Faults> {
-    Client::connect(endpoint, Project { workspace_key: workspace.parse()?, project_key: project.parse()? })
-        .map(Connection)
+    let client =
+        Client::new(endpoint, Project { workspace_key: workspace.parse()?, project_key: project.parse()? });
+    client.connect().map(|()| Connection(client))
 }
 
 #[pymodule]

@@ -1,49 +1,110 @@
-//! Work with the sandbox that needs no home: setting it up, and reading a Flow from Python source.
+//! An author's work with the sandbox, which needs no home: reading what source or a built file declares.
 
 use std::path::Path;
 
+use pxflow_core::component::{CatalogEntry, Description};
 use pxflow_core::flow::Draft;
-use pxflow_core::{Code, Diagnostic, Faults};
-use pxflow_sandbox::{Failure, FailureKind, Limits, Progress, Python, Stop};
+use pxflow_core::limits::Allowance;
+use pxflow_core::{Code, Diagnostic, Faults, json};
+use pxflow_sandbox::{Body, Outcome, Python, compiler};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use crate::failure;
+use crate::workers::{Machine, Workers, refusal};
 
-/// Whether the one-time compile has been done.
-pub fn is_prepared(cache: &Path) -> bool {
-    Python::is_installed(cache).unwrap_or(false)
-}
+/// Shows what a guest printed while it was being read.
+type Show<'a> = &'a (dyn Fn(&str) + Sync);
 
-pub async fn prepare(cache: &Path, progress: &(dyn Fn(Progress) + Sync)) -> Result<(), Diagnostic> {
-    open(cache, progress).await.map(drop)
-}
+pub struct Authoring(Workers);
 
-/// Evaluates `file` in a sandbox that can read its `folder` and nothing else. Also returns what it printed.
-pub async fn declare(
-    cache: &Path,
-    folder: &Path,
-    file: &str,
-    flow_key: Option<&str>,
-    progress: &(dyn Fn(Progress) + Sync),
-) -> (Result<Draft, Faults>, String) {
-    let outcome = match open(cache, progress).await {
-        Ok(python) => python.describe(folder, file, flow_key).await,
-        Err(fault) => return (Err(fault.into()), String::new()),
-    };
-    let draft = outcome.result.map_err(|stop| match stop {
-        Stop::Failed(Failure { kind: FailureKind::Refused, message, .. }) => {
-            serde_json::from_str(&message).ok().filter(|faults: &Faults| !faults.is_empty()).unwrap_or_else(
-                || Diagnostic::new(Code::DeclarationInvalid, format!("{file} was refused: {message}")).into(),
-            )
+impl Authoring {
+    /// Whether the one-time compile has been done.
+    pub fn is_prepared(cache: &Path) -> bool {
+        Python::is_installed(cache).unwrap_or(false)
+    }
+
+    pub fn new(machine: Machine) -> Result<Self, Diagnostic> {
+        Workers::new(machine, &std::env::temp_dir()).map(Self)
+    }
+
+    pub async fn prepare(&self) -> Result<(), Diagnostic> {
+        self.0.python().await.map(drop)
+    }
+
+    /// Evaluates `file` in a sandbox that can read its `folder` and nothing else.
+    pub async fn declare(
+        &self,
+        folder: &Path,
+        file: &str,
+        flow_key: Option<&str>,
+        show: Show<'_>,
+    ) -> Result<Draft, Faults> {
+        Draft::materialize(&answer(
+            self.0.python().await?.describe(folder, file, flow_key).await,
+            file,
+            show,
+        )?)
+    }
+
+    /// What a Python package's `entry` offers, and its Flows. `folder` holds its `content/`.
+    pub async fn describe_python(
+        &self,
+        folder: &Path,
+        entry: &str,
+        show: Show<'_>,
+    ) -> Result<(Description, Vec<Draft>), Faults> {
+        #[derive(Deserialize)]
+        struct Described<'a> {
+            #[serde(borrow)]
+            description: &'a RawValue,
+            flows: Vec<&'a RawValue>,
         }
-        stop => failure::of_call(&format!("reading {file}"), stop, Limits::default()).map(|mut fault| {
-            // No decorator can raise the limits of the file that it is in.
-            fault.help = None;
-            fault
-        }),
-    });
-    (draft.and_then(|draft| Draft::materialize(&draft)), outcome.log)
+        let answer = answer(self.0.python().await?.describe_package(folder, entry).await, entry, show)?;
+        let Described { description, flows } = serde_json::from_slice(&answer).map_err(|error| {
+            Diagnostic::new(Code::DeclarationInvalid, format!("cannot read what {entry} declares: {error}"))
+        })?;
+        let flows =
+            flows.iter().map(|flow| Draft::materialize(flow.get().as_bytes())).collect::<Result<_, _>>()?;
+        Ok((Description::decode(description.get().as_bytes())?, flows))
+    }
+
+    /// Asks a built file, in a sandbox with no grants, what it offers.
+    pub async fn describe_wasm(&self, file: &Path) -> Result<Description, Faults> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let body = self.0.body(file, &[]).await?;
+        let described = body.describe().await.result.map_err(|stop| {
+            failure::of_reading(
+                &format!("describing {name}"),
+                Code::ComponentFailed,
+                stop,
+                Body::describe_allowance(),
+            )
+        })?;
+        let description = Description::decode(described.as_bytes())?;
+        Workers::check_imports(
+            &body,
+            &name,
+            &description.exports().collect::<Vec<_>>().iter().collect::<Vec<_>>(),
+        )?;
+        Ok(description)
+    }
+
+    /// A wasip1 module as a component. A component comes back as it is.
+    pub fn componentize(&self, name: &str, wasm: &[u8]) -> Result<Vec<u8>, Diagnostic> {
+        compiler::componentize(&self.0.machine.program, wasm).map_err(|unusable| refusal(name, unusable))
+    }
+
+    /// The Python module that stands for one package's entries.
+    pub async fn stub(&self, entries: &[CatalogEntry]) -> Result<Vec<u8>, Faults> {
+        answer(self.0.python().await?.make_stub(json::to_value(&entries)).await, "the catalog", &|_| {})
+    }
 }
 
-async fn open(cache: &Path, progress: &(dyn Fn(Progress) + Sync)) -> Result<Python, Diagnostic> {
-    Python::open(cache, &std::env::temp_dir(), 1, progress).await.map_err(|error| failure::of_host(&error))
+fn answer(outcome: Outcome, name: &str, show: Show<'_>) -> Result<Vec<u8>, Faults> {
+    show(&outcome.log);
+    let stopped = |stop| {
+        failure::of_reading(&format!("reading {name}"), Code::FunctionFailed, stop, Allowance::default())
+    };
+    Ok(outcome.result.map_err(stopped)?.json)
 }

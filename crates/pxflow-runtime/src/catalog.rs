@@ -1,4 +1,4 @@
-//! Saved Flow revisions and Function versions, resolved once and kept ready to run.
+//! Saved Flow revisions and their targets, resolved once and kept ready to run.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -7,50 +7,34 @@ use std::sync::{Arc, Mutex};
 
 use lru::LruCache;
 use pxflow_core::access::Authorized;
-use pxflow_core::flow::{Flow, FlowDocument, NodeTarget};
-use pxflow_core::function::ProjectFunction;
-use pxflow_core::port::Interface;
+use pxflow_core::flow::{Flow, FlowDocument, NodeTarget, Release};
 use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, Project};
 use pxflow_store::Store;
-use tokio::sync::OnceCell;
 
+use crate::packages::Contents;
 use crate::service::lock;
+use crate::target::Target;
 
 const MAX_FLOWS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
-const MAX_FUNCTIONS: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
-
-pub struct Function {
-    pub saved: ProjectFunction,
-    pub interface: Arc<Interface>,
-    /// Compiled on first use.
-    pub program: OnceCell<Vec<u8>>,
-}
+const MAX_TARGETS: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
 
 /// A Flow whose bindings have been checked against its targets.
 pub struct Resolved {
     pub flow: Flow,
-    /// By Node. `None` for a target in a package.
-    pub functions: Vec<Option<Arc<Function>>>,
+    /// By Node. `None` for a target whose package the Project lacks.
+    pub targets: Vec<Option<Arc<Target>>>,
 }
 
 pub struct Catalog {
-    flows: Mutex<LruCache<(Project, Digest), Arc<Resolved>>>,
-    functions: Mutex<LruCache<(Project, Digest), Arc<Function>>>,
+    flows: Cache<Digest, Resolved>,
+    targets: Cache<NodeTarget, Target>,
 }
+
+type Cache<K, V> = Mutex<LruCache<(Project, K), Arc<V>>>;
 
 impl Default for Catalog {
     fn default() -> Self {
-        Self {
-            flows: Mutex::new(LruCache::new(MAX_FLOWS)),
-            functions: Mutex::new(LruCache::new(MAX_FUNCTIONS)),
-        }
-    }
-}
-
-impl Function {
-    pub fn new(mut saved: ProjectFunction) -> Result<Arc<Self>, Faults> {
-        let interface = Arc::new(saved.normalize()?);
-        Ok(Arc::new(Self { saved, interface, program: OnceCell::new() }))
+        Self { flows: Mutex::new(LruCache::new(MAX_FLOWS)), targets: Mutex::new(LruCache::new(MAX_TARGETS)) }
     }
 }
 
@@ -73,60 +57,80 @@ impl Catalog {
                 Diagnostic::new(Code::TargetNotFound, message).at("/target").help("save the Flow first")
             })?;
         let resolved = Arc::new(self.resolve(store, access, document, HashMap::new())?);
-        lock(&self.flows).put(cache_key, resolved.clone());
+        // A missing package may be installed at any moment.
+        if resolved.targets.iter().all(Option::is_some) {
+            lock(&self.flows).put(cache_key, resolved.clone());
+        }
         Ok(resolved)
     }
 
-    /// `unsaved` holds Function versions that will be saved together with the document.
+    /// `unsaved` holds targets that will be saved together with the document.
     pub fn resolve(
         &self,
         store: &Store,
         access: &Authorized,
         document: FlowDocument,
-        unsaved: HashMap<Digest, Arc<Function>>,
+        unsaved: HashMap<NodeTarget, Arc<Target>>,
     ) -> Result<Resolved, Faults> {
-        let (known, functions) = (RefCell::new(unsaved), RefCell::new(Vec::new()));
-        let find = |target: &NodeTarget| {
-            let NodeTarget::ProjectFunction { function_key, version_ref } = target else { return Ok(None) };
-            let found = known.borrow().get(version_ref).cloned();
-            let found =
-                found.map_or_else(|| self.function(store, access, *version_ref), |found| Ok(Some(found)))?;
-            let function = found.filter(|function| function.saved.descriptor.function_key == *function_key).ok_or_else(|| {
-                let message = format!("{} has no version {version_ref} of a Function `{function_key}`", access.project());
-                Diagnostic::new(Code::FunctionNotFound, message)
-                    .param("functionKey", function_key)
-                    .help("a `.pxflow` pins its Functions but does not hold them; run its Python source once in this Project")
-            })?;
-            known.borrow_mut().insert(*version_ref, function.clone());
-            Ok::<_, Diagnostic>(Some(function))
-        };
-        let flow = Flow::new(document, &|target| {
-            let function = find(target)?;
-            functions.borrow_mut().push(function.clone());
-            Ok(function.map(|function| function.interface.clone()))
+        let (known, targets) = (RefCell::new(unsaved), RefCell::new(Vec::new()));
+        let flow = Flow::new(document, &|pinned| {
+            let found = known.borrow().get(pinned).cloned();
+            let target = found.map_or_else(|| self.target(store, access, pinned), |found| Ok(Some(found)))?;
+            known.borrow_mut().extend(target.clone().map(|target| (pinned.clone(), target)));
+            targets.borrow_mut().push(target.clone());
+            Ok(target.map(|target| target.interface.clone()))
         })?;
-        Ok(Resolved { flow, functions: functions.into_inner() })
+        Ok(Resolved { flow, targets: targets.into_inner() })
     }
 
-    fn function(
+    /// Only ever the exact target, never one like it.
+    pub fn target(
         &self,
         store: &Store,
         access: &Authorized,
-        version_ref: Digest,
-    ) -> Result<Option<Arc<Function>>, Diagnostic> {
-        let cache_key = (access.project().clone(), version_ref);
-        if let Some(known) = lock(&self.functions).get(&cache_key) {
+        pinned: &NodeTarget,
+    ) -> Result<Option<Arc<Target>>, Diagnostic> {
+        let cache_key = (access.project().clone(), pinned.clone());
+        if let Some(known) = lock(&self.targets).get(&cache_key) {
             return Ok(Some(known.clone()));
         }
-        let Some(saved) = store.read(access, |reader| reader.function(version_ref))? else { return Ok(None) };
-        let function = Function::new(saved).map_err(|faults| faults[0].clone())?;
-        lock(&self.functions).put(cache_key, function.clone());
-        Ok(Some(function))
+        let target = match pinned {
+            NodeTarget::ProjectFunction { function_key, version_ref } => {
+                let saved = store.read(access, |reader| reader.function(*version_ref))?;
+                Some(Target::of_project(saved.filter(|saved| saved.descriptor.function_key == *function_key).ok_or_else(|| {
+                    let message = format!("{} has no version {version_ref} of a Function `{function_key}`", access.project());
+                    Diagnostic::new(Code::FunctionNotFound, message)
+                        .param("functionKey", function_key)
+                        .help("a `.pxflow` pins its Functions but does not hold them; run its Python source once in this Project")
+                })?))
+            }
+            NodeTarget::Function { release, .. } | NodeTarget::Component { release, .. } => {
+                in_package(store, access, release, pinned)?
+            }
+        };
+        let target = target.transpose().map_err(|faults| faults[0].clone())?;
+        target.iter().for_each(|target| drop(lock(&self.targets).put(cache_key.clone(), target.clone())));
+        Ok(target)
     }
 
     /// A version's code has moved in its file, so programs made from it would report the old lines.
-    pub fn forget_origins(&self, project: &Project, version_ref: Digest) {
-        lock(&self.functions).pop(&(project.clone(), version_ref));
+    pub fn forget(&self, project: &Project, target: NodeTarget) {
+        lock(&self.targets).pop(&(project.clone(), target));
         lock(&self.flows).clear();
     }
+}
+
+fn in_package(
+    store: &Store,
+    access: &Authorized,
+    release: &Release,
+    pinned: &NodeTarget,
+) -> Result<Option<Result<Arc<Target>, Faults>>, Diagnostic> {
+    let installed =
+        store.read(access, |reader| reader.releases(Some(release.package.package_key.as_str())))?;
+    let Some(stored) = installed.into_iter().find(|stored| stored.release == *release) else {
+        return Ok(None);
+    };
+    let contents: Contents = store.read(access, |reader| reader.release_contents(&stored))?;
+    Ok(Some(Target::of_package(stored, contents.offer(pinned)?)))
 }

@@ -2,9 +2,12 @@
 
 use std::fmt::Display;
 
-use pxflow_core::value::MAX_PAYLOAD_BYTES;
-use pxflow_core::{Code, Diagnostic, Faults};
-use pxflow_sandbox::{Failure, FailureKind, Limit, Limits, Stop};
+use pxflow_core::capability::{Grant, Grantee};
+use pxflow_core::limits::Allowance;
+use pxflow_core::{Code, Diagnostic, Faults, Project};
+use pxflow_sandbox::{Denial, Failure, FailureKind, Stop};
+
+use crate::exchange::Job;
 
 /// A guest writes these texts, and they go into every view of the Run.
 const MAX_MESSAGE_BYTES: usize = 4 << 10;
@@ -15,76 +18,146 @@ pub fn of_host(error: &dyn Display) -> Diagnostic {
     Diagnostic::new(Code::ExecutionInfrastructureFailed, format!("the sandbox cannot be used: {error:#}"))
 }
 
-/// `subject` is what was called, such as "the Node `effect`".
-pub fn of_call(subject: &str, stop: Stop, limits: Limits) -> Faults {
+pub fn leaks(secret: &str) -> Diagnostic {
+    Diagnostic::new(
+        Code::CapabilityDenied,
+        format!("a result holds the value of `secret:{secret}`, and results are kept for ever"),
+    )
+    .help("use the secret inside the Node that declares it")
+}
+
+/// Of a call that only reads declarations. `subject` is such as "reading flow.py".
+pub fn of_reading(subject: &str, code: Code, stop: Stop, allowance: Allowance) -> Faults {
     match stop {
-        Stop::Failed(Failure { message, kind: FailureKind::BadResult, .. }) => of_results(
-            subject,
-            Diagnostic::new(Code::TypeIncompatible, head(&message, MAX_MESSAGE_BYTES)).at("/results").into(),
-        ),
-        Stop::Failed(Failure { message, traceback, location, .. }) => Diagnostic::new(
-            Code::FunctionFailed,
-            format!("{subject} failed: {}", head(&message, MAX_MESSAGE_BYTES)),
-        )
-        .param("traceback", head(&traceback, MAX_TRACEBACK_BYTES))
-        .located(head(&location, MAX_MESSAGE_BYTES))
-        .into(),
-        Stop::Exceeded(limit) => of_limit(subject, limit, limits).into(),
-        Stop::Crashed(reason) => {
-            Diagnostic::new(Code::FunctionFailed, format!("{subject} stopped its interpreter: {reason}"))
-                .into()
+        Stop::Failed(Failure { kind: FailureKind::Refused, message, .. }) => {
+            serde_json::from_str(&message).ok().filter(|faults: &Faults| !faults.is_empty()).unwrap_or_else(
+                || Diagnostic::new(Code::DeclarationInvalid, format!("{subject} failed: {message}")).into(),
+            )
         }
-        Stop::Host(error) => of_host(&error).into(),
+        stop => describe(subject, code, stop, allowance).into(),
     }
 }
 
-/// A Run that fails while running does so with the Function's code. The exact faults follow it.
-pub fn of_results(subject: &str, causes: Faults) -> Faults {
-    let message = format!("{subject} returned what it does not declare: {}", causes[0].message);
-    let mut faults = Faults::from(
-        Diagnostic::new(Code::FunctionFailed, message).param("cause", causes[0].code).at(&causes[0].path),
-    );
-    faults.extend(causes);
-    faults
-}
-
-fn of_limit(subject: &str, limit: Limit, limits: Limits) -> Diagnostic {
-    let (name, amount, passed) = match limit {
-        Limit::Time => ("seconds", limits.time.as_secs_f64(), "time limit of {} s"),
-        Limit::Fuel => ("fuel", limits.fuel as f64, "limit of {} fuel"),
-        Limit::Memory => ("memory_mb", (limits.memory_bytes >> 20) as f64, "memory limit of {} MiB"),
-        Limit::Stack => {
-            let fault = Diagnostic::new(
-                Code::ResourceLimit,
-                format!("{subject} recursed too deeply for the sandbox's stack"),
-            );
-            return fault.param("limit", "stack").help("use a loop in place of the recursion");
+fn describe(subject: &str, code: Code, stop: Stop, allowance: Allowance) -> Diagnostic {
+    match stop {
+        Stop::Failed(Failure { message, traceback, location, .. }) => {
+            Diagnostic::new(code, format!("{subject} failed: {}", head(&message, MAX_MESSAGE_BYTES)))
+                .param("traceback", head(&traceback, MAX_TRACEBACK_BYTES))
+                .located(head(&location, MAX_MESSAGE_BYTES))
         }
-    };
-    Diagnostic::new(
-        Code::ResourceLimit,
-        format!("{subject} passed its {}", passed.replace("{}", &amount.to_string())),
-    )
-    .param("limit", name)
-    .param("amount", amount)
-    .help(format!("if it needs more, declare `limits=px.Limits({name}=...)` in `@px.function`"))
+        Stop::Exceeded(limit) => limit.passed(subject, allowance.of(limit)),
+        Stop::Overflowed(limit, how) => Diagnostic::new(Code::ResourceLimit, format!("{subject} {how}"))
+            .param("limit", limit)
+            .help("this limit cannot be raised; do the work in smaller steps"),
+        Stop::Crashed(reason) => {
+            Diagnostic::new(code, format!("{subject} stopped: {}", head(&reason, MAX_MESSAGE_BYTES)))
+        }
+        Stop::Host(error) => of_host(&error),
+    }
 }
 
-pub fn too_large(what: &str, bytes: usize) -> Diagnostic {
-    let message = format!(
-        "{what} take {} MiB as JSON, and the limit is {} MiB",
-        bytes.div_ceil(1 << 20),
-        MAX_PAYLOAD_BYTES >> 20
-    );
-    Diagnostic::new(Code::ResourceLimit, message).param("limit", "payload").param("amount", MAX_PAYLOAD_BYTES)
+/// A Node's call.
+pub struct Called<'a> {
+    job: &'a Job,
+    project: &'a Project,
 }
 
-fn head(text: &str, bytes: usize) -> &str {
+impl<'a> Called<'a> {
+    pub fn node(job: &'a Job, project: &'a Project) -> Self {
+        Self { job, project }
+    }
+
+    fn subject(&self) -> String {
+        format!("the Node `{}`", self.job.node().node_key)
+    }
+
+    /// What it was denied follows, since that is often why it failed.
+    pub fn stopped(&self, stop: Stop, denials: &[Denial]) -> Faults {
+        let (permit, code) = (&self.job.permit, self.job.target.blame().0);
+        let mut faults = match stop {
+            Stop::Failed(Failure { message, kind: FailureKind::BadResult, .. }) => self.misfit(
+                Diagnostic::new(Code::TypeIncompatible, head(&message, MAX_MESSAGE_BYTES))
+                    .at("/results")
+                    .into(),
+            ),
+            Stop::Exceeded(limit) => {
+                let amount = permit.allowance.of(limit);
+                limit
+                    .passed(&self.subject(), amount)
+                    .help(limit.how_to_raise(amount, &permit.policy, self.project))
+                    .into()
+            }
+            stop => describe(&self.subject(), code, stop, permit.allowance).into(),
+        };
+        faults.extend(denials.iter().map(|denial| self.denied(denial)));
+        faults
+    }
+
+    fn denied(&self, denial: &Denial) -> Diagnostic {
+        let (Denial::NotHeld(capability) | Denial::PrivateAddress(capability)) = denial;
+        let command = Grant::command(
+            capability,
+            &Grantee::Either(self.job.target.grantee().key().into()),
+            self.project,
+        );
+        let (why, help) = match denial {
+            Denial::NotHeld(_) => (
+                "which it does not declare",
+                format!("declare it in `capabilities`, then allow it: {command}"),
+            ),
+            Denial::PrivateAddress(_) => (
+                "which leads to an address that is not public",
+                format!("if that is your own network: {command} --allow-private"),
+            ),
+        };
+        Diagnostic::new(Code::CapabilityDenied, format!("{} tried `{capability}`, {why}", self.subject()))
+            .param("capability", capability)
+            .help(help)
+    }
+
+    /// A Run that fails while running does so with its target's code. The exact faults follow it.
+    pub fn misfit(&self, causes: Faults) -> Faults {
+        if matches!(causes[0].code, Code::ResourceLimit | Code::ExecutionInfrastructureFailed) {
+            return causes;
+        }
+        let message = format!("{} returned what it may not: {}", self.subject(), causes[0].message);
+        let first = Diagnostic::new(self.job.target.blame().0, message)
+            .param("cause", causes[0].code)
+            .at(&causes[0].path);
+        let mut faults = Faults::from(first);
+        faults.extend(causes);
+        faults
+    }
+
+    /// Puts the faults under this Node, gives the first the end of what it printed, and hides its secrets.
+    pub fn blame(&self, faults: Faults, log: &str) -> Faults {
+        let (key, target, mut printed) = (&self.job.node().node_key, &self.job.target, tail(log));
+        let faults = faults.under(format!("/nodes/{key}")).map(|fault| {
+            let fault = fault.param("nodeKey", key).param(target.blame().1, target.export.key());
+            printed.take().into_iter().fold(fault, |fault, printed| fault.param("printed", printed))
+        });
+        faults.map(|mut fault| {
+            let details = &mut *fault;
+            let texts = details.params.values_mut().filter_map(|param| match param {
+                serde_json::Value::String(text) => Some(text),
+                _ => None,
+            });
+            let texts = texts
+                .chain([&mut details.message, &mut details.path])
+                .chain(&mut details.help)
+                .chain(&mut details.location);
+            texts.for_each(|text| self.job.permit.secrets.redact(text));
+            fault
+        })
+    }
+}
+
+pub fn head(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 
 /// The end of a log, if there is one.
-pub fn tail(log: &str) -> Option<String> {
+fn tail(log: &str) -> Option<String> {
     match log.ceil_char_boundary(log.len().saturating_sub(MAX_PRINTED_BYTES)) {
         0 => (!log.is_empty()).then(|| log.to_owned()),
         start => Some(format!("…{}", &log[start..])),

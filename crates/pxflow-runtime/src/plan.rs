@@ -1,13 +1,13 @@
-//! The planner: which Nodes the requested results need, and whether they can run.
+//! The planner: which Nodes the requested results need.
 
 use std::sync::Arc;
 
-use pxflow_core::flow::{Link, NodeTarget, Source};
-use pxflow_core::function::SideEffect;
+use pxflow_core::flow::{Link, Source};
 use pxflow_core::run::Inputs;
-use pxflow_core::{Code, Diagnostic, Faults, PortKey};
+use pxflow_core::{Faults, PortKey};
 
-use crate::catalog::{Function, Resolved};
+use crate::catalog::Resolved;
+use crate::target::Target;
 
 pub struct Plan {
     pub resolved: Arc<Resolved>,
@@ -37,9 +37,9 @@ impl Plan {
             match link.source {
                 Source::Input(input) => is_missing[input] |= is_required && inputs.value(input).is_none(),
                 Source::Step { step, .. } if !std::mem::replace(&mut is_needed[step], true) => {
-                    let function = resolved.functions.get(step).and_then(Option::as_ref);
+                    let target = resolved.targets.get(step).and_then(Option::as_ref);
                     let requires = |link: &Link| {
-                        function.is_some_and(|function| function.interface.inputs[link.port].required)
+                        target.is_some_and(|target| target.interface.inputs[link.port].required)
                     };
                     links.extend(wiring.steps[step].iter().map(|link| (link, requires(link))));
                 }
@@ -50,59 +50,17 @@ impl Plan {
         faults.or(Self { steps: positions(&is_needed).collect(), resolved, inputs, results })
     }
 
-    /// These faults are the Project's, so they are recorded as a Failed Run.
-    pub fn admit(&self) -> Result<(), Faults> {
-        let (flow, mut faults) = (&self.resolved.flow, Faults::default());
-        for &step in &self.steps {
-            let Some(node) = flow.nodes.get(step) else {
-                let key = &flow.external_subflows[step - flow.nodes.len()].subflow_key;
-                let fault = Diagnostic::new(
-                    Code::TargetNotFound,
-                    format!("this release cannot run the external Subflow `{key}`"),
-                );
-                faults.push(fault.at(format!("/externalSubflows/{key}")));
-                continue;
-            };
-            let at = |fault: Diagnostic| {
-                fault.param("nodeKey", &node.node_key).at(format!("/nodes/{}", node.node_key))
-            };
-            if let NodeTarget::Function { release, .. } | NodeTarget::Component { release, .. } = &node.target
-            {
-                let (key, version) = (&release.package.package_key, &release.package.package_version);
-                let message = format!(
-                    "the Node `{}` needs the package {key} {version}, which is not installed",
-                    node.node_key
-                );
-                faults
-                    .push(at(Diagnostic::new(Code::PackageNotInstalled, message).param("package", release)));
-            }
-            for capability in self.resolved.functions[step]
-                .iter()
-                .flat_map(|function| &function.saved.descriptor.capabilities)
-            {
-                let message = format!(
-                    "the Node `{}` declares `{capability}`, which this Project has not granted",
-                    node.node_key
-                );
-                faults.push(at(
-                    Diagnostic::new(Code::CapabilityDenied, message).param("capability", capability)
-                ));
-            }
-        }
-        faults.or(())
-    }
-
     /// For a step of a plan that was admitted.
-    pub fn function(&self, step: usize) -> &Arc<Function> {
-        self.resolved.functions[step].as_ref().expect("admission refuses every other kind of step")
+    pub fn target(&self, step: usize) -> &Arc<Target> {
+        self.resolved.targets[step].as_ref().expect("admission refuses every other kind of step")
     }
 
     /// Whether doing a Node twice could do harm.
     pub fn has_effects(&self) -> bool {
-        let functions = self.steps.iter().filter_map(|&step| self.resolved.functions.get(step)?.as_ref());
-        functions
-            .into_iter()
-            .any(|function| function.saved.descriptor.execution_policy.side_effect == SideEffect::External)
+        self.steps
+            .iter()
+            .filter_map(|&step| self.resolved.targets.get(step)?.as_ref())
+            .any(|target| target.has_effects())
     }
 }
 

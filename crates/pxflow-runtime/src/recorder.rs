@@ -5,16 +5,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pxflow_core::access::Authorized;
-use pxflow_core::run::{Driver, NodeProvenance, Provenance, ResultSnapshot, Run, RunState};
+use pxflow_core::run::{
+    ArtifactProvenance, Driver, NodeProvenance, Provenance, ResultSnapshot, Run, RunState,
+};
 use pxflow_core::{Code, Diagnostic, Faults, SnapshotRef};
-use pxflow_store::{Acceptance, Error};
+use pxflow_store::{Acceptance, Error, Object};
 
 use crate::Service;
+use crate::admission::Permits;
 use crate::plan::Plan;
 use crate::runs::{Presence, mint};
 use crate::scheduler::{self, Results};
-use crate::service::{now, sized};
-use crate::worker::Workers;
+use crate::service::{lock, now, sized};
+use crate::worker::Session;
+use crate::workers::Workers;
 
 /// A Run that ends this soon is acknowledged and finished by one fsync instead of two.
 const GRACE: Duration = Duration::from_millis(1);
@@ -40,6 +44,8 @@ pub struct Recorder {
     run: Run,
     recorded: Recorded,
     attempt: u32,
+    /// The artifacts that its Nodes made.
+    files: Vec<Object>,
 }
 
 impl Recorder {
@@ -50,7 +56,15 @@ impl Recorder {
         run: Run,
         acceptance: Acceptance,
     ) -> Self {
-        Self { service, access, presence, run, recorded: Recorded::Never(Arc::new(acceptance)), attempt: 1 }
+        Self {
+            service,
+            access,
+            presence,
+            run,
+            recorded: Recorded::Never(Arc::new(acceptance)),
+            attempt: 1,
+            files: Vec::new(),
+        }
     }
 
     pub fn resumed(
@@ -60,7 +74,7 @@ impl Recorder {
         run: Run,
         attempt: u32,
     ) -> Self {
-        Self { service, access, presence, recorded: Recorded::As(run.state), run, attempt }
+        Self { service, access, presence, recorded: Recorded::As(run.state), run, attempt, files: Vec::new() }
     }
 
     /// Without a plan, the Run ends with the faults that say why there is none.
@@ -68,9 +82,9 @@ impl Recorder {
         if self.run.state == RunState::Created {
             self.advance(RunState::Validating);
         }
-        let admitted = plan.and_then(|plan| plan.admit().map(|()| plan));
+        let admitted = plan.and_then(|plan| Ok((self.service.admit(&self.access, &plan)?, plan)));
         let ended = match admitted {
-            Ok(plan) => self.execute(&plan).await,
+            Ok((permits, plan)) => self.execute(&plan, &permits).await,
             Err(faults) => Ok(Err(faults)),
         };
         match ended {
@@ -85,8 +99,8 @@ impl Recorder {
         self.record().await.ok();
     }
 
-    async fn execute(&mut self, plan: &Plan) -> Result<Result<(), Faults>, Unrecorded> {
-        let (service, project, attempt) = (self.service.clone(), self.access.project().clone(), self.attempt);
+    async fn execute(&mut self, plan: &Plan, permits: &Permits) -> Result<Result<(), Faults>, Unrecorded> {
+        let (service, attempt) = (self.service.clone(), self.attempt);
         if self.run.state == RunState::Validating {
             self.advance(RunState::Queued);
         }
@@ -99,15 +113,17 @@ impl Recorder {
         if plan.has_effects() || attempt > 1 {
             self.record().await?;
         }
-        let work = async {
-            match service.workers.session().await {
-                Ok(session) => scheduler::run(session, &project, plan, attempt).await,
-                Err(fault) => (Err(fault.into()), Vec::new()),
-            }
-        };
-        let (results, tasks) = self.record_unless_quick(work).await?;
+        let session = Arc::new(Session::new(
+            service.clone(),
+            self.access.clone(),
+            attempt,
+            self.presence.reports.clone(),
+        ));
+        let (results, tasks) = self.record_unless_quick(scheduler::run(&session, plan, permits)).await?;
+        let artifacts;
+        (self.files, artifacts) = std::mem::take(&mut *lock(&session.made)).into_iter().unzip();
         self.run.tasks = tasks;
-        Ok(results.map(|results| self.take_snapshot(plan, results)))
+        Ok(results.map(|results| self.take_snapshot(plan, results, artifacts)))
     }
 
     fn advance(&mut self, state: RunState) {
@@ -115,11 +131,11 @@ impl Recorder {
         self.run.state = state;
     }
 
-    fn take_snapshot(&mut self, plan: &Plan, results: Results) {
+    fn take_snapshot(&mut self, plan: &Plan, results: Results, artifacts: Vec<ArtifactProvenance>) {
         let nodes = plan.steps.iter().map(|&step| NodeProvenance {
             node_key: plan.resolved.flow.nodes[step].node_key.clone(),
             target: plan.resolved.flow.nodes[step].target.clone(),
-            version: plan.function(step).saved.descriptor.version.clone(),
+            version: plan.target(step).version(),
             attempt: self.attempt,
         });
         let provenance = Provenance {
@@ -129,6 +145,7 @@ impl Recorder {
             input_digest: self.run.input_digest,
             environment: Workers::environment(),
             nodes: nodes.collect(),
+            artifacts,
         };
         let bytes = results.values().map(|result| result.value.as_str().len()).sum();
         let snapshot_ref = self.run.result_snapshot_ref.insert(SnapshotRef::from(mint("snapshot"))).clone();
@@ -170,7 +187,7 @@ impl Recorder {
 
     async fn write(&self, run: &Arc<Run>, bytes: usize) -> Result<(), Error> {
         let (store, run, attempt) = (&self.service.store, run.clone(), self.attempt);
-        let objects = sized(bytes, || store.stage_run(&run))?;
+        let objects = sized(bytes, || store.stage_run(&run, &self.files))?;
         match &self.recorded {
             Recorded::Never(acceptance) => {
                 let acceptance = acceptance.clone();

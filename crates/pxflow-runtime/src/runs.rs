@@ -15,6 +15,7 @@ use crate::plan::Plan;
 use crate::recorder::{Durable, Recorder};
 use crate::saving::command_conflict;
 use crate::service::{lock, now, sized};
+use crate::worker::Reports;
 
 /// The Runs that have not ended, so that waiting needs no polling and a retry finds a Run that is not
 /// yet in the ledger.
@@ -23,7 +24,7 @@ pub struct LiveRuns(Mutex<Live>);
 
 #[derive(Default)]
 struct Live {
-    runs: HashMap<(Project, RunRef), watch::Receiver<Durable>>,
+    runs: HashMap<(Project, RunRef), (watch::Receiver<Durable>, Reports)>,
     commands: HashMap<(Project, CommandId), (RunRef, Digest)>,
 }
 
@@ -33,6 +34,7 @@ pub struct Presence {
     run: (Project, RunRef),
     command: Option<(Project, CommandId)>,
     pub publisher: watch::Sender<Durable>,
+    pub reports: Reports,
 }
 
 impl LiveRuns {
@@ -55,8 +57,9 @@ impl Live {
     ) -> Presence {
         let (publisher, subscriber) = watch::channel(durable);
         let run = (project.clone(), run_ref.clone());
-        self.runs.insert(run.clone(), subscriber);
-        Presence { service: service.clone(), run, command: None, publisher }
+        let reports = Reports::default();
+        self.runs.insert(run.clone(), (subscriber, reports.clone()));
+        Presence { service: service.clone(), run, command: None, publisher, reports }
     }
 }
 
@@ -108,8 +111,11 @@ impl Service {
         wait: Duration,
     ) -> Result<Arc<Run>, Faults> {
         let subscriber = lock(&self.live.0).runs.get(&(access.project().clone(), run_ref.clone())).cloned();
-        if let Some(subscriber) = subscriber {
-            return follow(subscriber, wait).await;
+        if let Some((subscriber, reports)) = subscriber {
+            let run = follow(subscriber, wait).await?;
+            let progress: Vec<_> = lock(&reports).values().cloned().collect();
+            let is_news = !progress.is_empty() && !run.state.is_terminal();
+            return Ok(if is_news { Arc::new(Run { progress, ..Run::clone(&run) }) } else { run });
         }
         let missing =
             || Diagnostic::new(Code::TargetNotFound, format!("{} has no Run `{run_ref}`", access.project()));
@@ -126,6 +132,7 @@ impl Service {
         let access = self.authorizer.authorize(principal, target.project()?, Permission::Execute)?;
         let resolved = self.catalog.flow(&self.store, &access, &target.flow_key, target.revision_ref)?;
         let inputs = Inputs::from_wire(&resolved.flow.wiring().interface.inputs, &inputs)?;
+        self.check_artifacts(&access, &resolved.flow.wiring().interface.inputs, &inputs)?;
         let plan = Plan::new(resolved, inputs, &command.requested_results)?;
         let payload = self.store.stage(plan.inputs.payload())?;
         let command_digest = command.digest(payload.digest);
@@ -162,6 +169,7 @@ impl Service {
             result_snapshot_ref: None,
             diagnostics: Faults::default(),
             tasks: Vec::new(),
+            progress: Vec::new(),
             snapshot: None,
         };
         let acceptance = Acceptance { command_id: command.command_id, command_digest, inputs: payload };

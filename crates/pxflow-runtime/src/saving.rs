@@ -4,27 +4,46 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use pxflow_core::access::{Authorized, Permission};
-use pxflow_core::flow::{ApplyFlowChange, Flow, FlowChange, FlowHead, FlowPlan, SaveFlow};
+use pxflow_core::flow::{ApplyFlowChange, Flow, FlowChange, FlowHead, FlowPlan, NodeTarget, SaveFlow};
+use pxflow_core::function::{FunctionDescriptor, ProjectFunction};
 use pxflow_core::{Code, CommandId, Diagnostic, Digest, Faults, FlowKey, PrincipalRef, Project, json};
-use pxflow_store::{Error, Receipt};
+use pxflow_store::{Error, Object, Receipt, Writer};
 use tokio::task::block_in_place;
 
 use crate::Service;
-use crate::catalog::Function;
 use crate::service::now;
+use crate::target::Target;
 
 /// A save loses only to another save that succeeds, so this many in a row means a storm of them.
 const MAX_SAVE_TRIES: usize = 100;
 
 /// A valid change, and what applying it must write.
-struct Planned {
-    plan: FlowPlan,
+pub(crate) struct Planned<Bytes = Vec<u8>, Function = ProjectFunction> {
+    pub plan: FlowPlan,
     flow_key: FlowKey,
     /// The canonical bytes, unless the head already has them.
-    document: Option<Vec<u8>>,
+    document: Option<Bytes>,
     /// Versions that the Project lacks, or whose origins have moved.
-    functions: Vec<Arc<Function>>,
-    moved: Vec<Digest>,
+    functions: Vec<Function>,
+    moved: Vec<NodeTarget>,
+}
+
+/// The same, with its bytes ready for the write.
+pub(crate) type Staged = Planned<Object, (Object, ProjectFunction)>;
+
+impl Staged {
+    pub fn is_empty(&self) -> bool {
+        self.document.is_none() && self.functions.is_empty()
+    }
+
+    pub fn write(&self, writer: &Writer<'_>) -> Result<(), Error> {
+        self.functions
+            .iter()
+            .try_for_each(|(version, function)| writer.save_function(function, version, now()))?;
+        self.document.iter().try_for_each(|document| {
+            writer.add_flow_revision(&self.flow_key, self.plan.new_generation, document, now())
+        })
+    }
 }
 
 impl Service {
@@ -59,7 +78,9 @@ impl Service {
     ) -> Result<FlowPlan, Faults> {
         let access = self.authorizer.authorize(principal, change.target.project()?, Permission::WriteFlow)?;
         block_in_place(|| {
-            Ok(self.plan(&access, change, self.head(&access, &change.target.flow_key)?.as_ref())?.plan)
+            Ok(self
+                .plan(&access, change, self.head(&access, &change.target.flow_key)?.as_ref(), HashMap::new())?
+                .plan)
         })
     }
 
@@ -73,7 +94,12 @@ impl Service {
         let command_digest = Digest::of_bytes(json::compact(apply));
         let applied = async {
             let planned = block_in_place(|| {
-                self.plan(&access, change, self.head(&access, &change.target.flow_key)?.as_ref())
+                self.plan(
+                    &access,
+                    change,
+                    self.head(&access, &change.target.flow_key)?.as_ref(),
+                    HashMap::new(),
+                )
             })?;
             if planned.plan.plan_digest != *plan_digest {
                 let fault = Diagnostic::new(Code::StaleRevision, "this is not the change that was planned");
@@ -111,7 +137,7 @@ impl Service {
                         .unwrap_or_default()
                 };
                 let change = save.clone().change(project.clone(), || Digest::of_bytes(own()), head.as_ref());
-                self.plan(&access, &change, head.as_ref())
+                self.plan(&access, &change, head.as_ref(), HashMap::new())
             })?;
             match self.apply(&access, planned, None).await {
                 Err(Error::Conflict) => {}
@@ -121,32 +147,38 @@ impl Service {
         Err(Error::Conflict.into())
     }
 
-    fn head(&self, access: &Authorized, key: &FlowKey) -> Result<Option<FlowHead>, Error> {
+    pub(crate) fn head(&self, access: &Authorized, key: &FlowKey) -> Result<Option<FlowHead>, Error> {
         self.store.read(access, |reader| reader.flow_head(key))
     }
 
-    fn plan(
+    /// `unsaved` holds targets that will be saved by the same write.
+    pub(crate) fn plan(
         &self,
         access: &Authorized,
         change: &FlowChange,
         head: Option<&FlowHead>,
+        mut unsaved: HashMap<NodeTarget, Arc<Target>>,
     ) -> Result<Planned, Faults> {
         let candidate = change.candidate(head)?;
-        let (mut faults, mut unsaved, mut functions, mut moved) =
-            (Faults::default(), HashMap::new(), Vec::new(), Vec::new());
+        let (mut faults, mut functions, mut moved) = (Faults::default(), Vec::new(), Vec::new());
         for (index, function) in change.functions.iter().enumerate() {
             let under = |faults: Faults| faults.under(format!("/functions/{index}"));
-            let Some(function) = faults.note(Function::new(function.clone()).map_err(under)) else {
+            let Some(target) = faults.note(Target::of_project(function.clone()).map_err(under)) else {
                 continue;
             };
-            let version_ref = function.saved.version_ref();
-            faults.note(self.check_version(access, &function, version_ref).map_err(under));
+            let function = target.project_function().expect("it was made from one");
+            let version_ref = function.version_ref();
+            let pinned = NodeTarget::ProjectFunction {
+                function_key: function.descriptor.function_key.clone(),
+                version_ref,
+            };
+            faults.note(self.check_version(access, &function.descriptor, version_ref).map_err(under));
             let origins = self.store.read(access, |reader| reader.function_origins(version_ref))?;
-            if origins.as_ref() != Some(&function.saved.origins) {
+            if origins.as_ref() != Some(&function.origins) {
                 functions.push(function.clone());
-                moved.extend(origins.map(|_| version_ref));
+                moved.extend(origins.map(|_| pinned.clone()));
             }
-            unsaved.insert(version_ref, function);
+            unsaved.insert(pinned, target);
         }
         let resolved = faults.note(self.catalog.resolve(&self.store, access, candidate, unsaved));
         let bytes = faults.or(resolved.map(|resolved| resolved.flow.encode()).unwrap_or_default())?;
@@ -164,10 +196,9 @@ impl Service {
     fn check_version(
         &self,
         access: &Authorized,
-        function: &Function,
+        descriptor: &FunctionDescriptor,
         version_ref: Digest,
     ) -> Result<(), Faults> {
-        let descriptor = &function.saved.descriptor;
         let (key, Some(version)) = (&descriptor.function_key, &descriptor.version) else { return Ok(()) };
         match self.store.read(access, |reader| reader.named_version(key, version))? {
             Some(saved) if saved != version_ref => {
@@ -185,43 +216,41 @@ impl Service {
         }
     }
 
+    pub(crate) fn stage(&self, planned: Planned) -> Result<Staged, Error> {
+        let Planned { plan, flow_key, document, functions, moved } = planned;
+        let stage = |function: ProjectFunction| Ok((self.store.stage(function.version_bytes())?, function));
+        let functions = functions.into_iter().map(stage).collect::<Result<_, Error>>()?;
+        Ok(Staged {
+            plan,
+            flow_key,
+            document: document.map(|bytes| self.store.stage(bytes)).transpose()?,
+            functions,
+            moved,
+        })
+    }
+
+    pub(crate) fn forget_moved(&self, project: &Project, written: Staged) {
+        written.moved.into_iter().for_each(|target| self.catalog.forget(project, target));
+    }
+
     async fn apply(
         &self,
         access: &Authorized,
         planned: Planned,
         command: Option<(CommandId, Digest)>,
     ) -> Result<FlowPlan, Error> {
-        let Planned { plan, flow_key, document, functions, moved } = planned;
-        if document.is_none() && functions.is_empty() && command.is_none() {
-            return Ok(plan);
+        let (plan, staged) = (planned.plan.clone(), block_in_place(|| self.stage(planned))?);
+        if !staged.is_empty() || command.is_some() {
+            let written = self.write(access, move |writer| {
+                staged.write(writer)?;
+                if let Some((command_id, command_digest)) = command {
+                    writer
+                        .add_receipt(&command_id, &Receipt { command_digest, plan: staged.plan.clone() })?;
+                }
+                Ok(staged)
+            });
+            self.forget_moved(access.project(), written.await?);
         }
-        let (document, functions) = block_in_place(|| {
-            let stage =
-                |function: Arc<Function>| Ok((self.store.stage(function.saved.version_bytes())?, function));
-            let functions = functions.into_iter().map(stage).collect::<Result<Vec<_>, Error>>()?;
-            Ok::<_, Error>((document.map(|bytes| self.store.stage(bytes)).transpose()?, functions))
-        })?;
-        let may_create = self
-            .authorizer
-            .authorize(access.principal(), access.project(), Permission::CreateProject)
-            .is_ok();
-        let written = self.store.write(access, move |writer| {
-            if may_create {
-                writer.create_project(now())?;
-            }
-            functions
-                .iter()
-                .try_for_each(|(version, function)| writer.save_function(&function.saved, version, now()))?;
-            document.iter().try_for_each(|document| {
-                writer.add_flow_revision(&flow_key, plan.new_generation, document, now())
-            })?;
-            if let Some((command_id, command_digest)) = command {
-                writer.add_receipt(&command_id, &Receipt { command_digest, plan: plan.clone() })?;
-            }
-            Ok(plan)
-        });
-        let plan = written.await?;
-        moved.into_iter().for_each(|version_ref| self.catalog.forget_origins(access.project(), version_ref));
         Ok(plan)
     }
 }

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use pxflow_core::flow::{Link, Source};
 use pxflow_core::run::{Task, WireValue};
 use pxflow_core::value::Value;
-use pxflow_core::{Code, Diagnostic, Faults, Path, PortKey, Project};
+use pxflow_core::{Code, Diagnostic, Faults, Path, PortKey};
 use tokio::task::JoinSet;
 
+use crate::admission::Permits;
+use crate::exchange::Job;
 use crate::plan::Plan;
 use crate::service::sized;
-use crate::worker::{Done, Job, Session};
+use crate::worker::{Done, Session};
 
 /// So that one wide Flow leaves room for other Runs.
 const MAX_PARALLEL: usize = 16;
@@ -30,14 +32,12 @@ struct Scheduler<'a> {
 }
 
 pub async fn run(
-    session: Session,
-    project: &Project,
+    session: &Arc<Session>,
     plan: &Plan,
-    attempt: u32,
+    permits: &Permits,
 ) -> (Result<Results, Faults>, Vec<Task>) {
     let (mut scheduler, mut running) = (Scheduler::new(plan), JoinSet::new());
     let (mut tasks, mut faults) = (Vec::new(), Faults::default());
-    let (session, owner) = (Arc::new(session), Arc::<str>::from(project.to_string()));
     loop {
         let mut finished = None;
         while faults.is_empty() && running.len() < MAX_PARALLEL && finished.is_none() {
@@ -45,13 +45,12 @@ pub async fn run(
             let job = Job {
                 resolved: plan.resolved.clone(),
                 step,
-                function: plan.function(step).clone(),
+                target: plan.target(step).clone(),
+                permit: permits[&step].clone(),
                 sources: plan.resolved.flow.wiring().steps[step]
                     .iter()
                     .map(|link| scheduler.take(link))
                     .collect(),
-                owner: owner.clone(),
-                attempt,
             };
             // With nothing to overlap, staying on this thread saves waking another.
             if running.is_empty() && scheduler.ready.is_empty() {

@@ -1,16 +1,17 @@
-//! The service's parts, and how it starts. Its operations are in `saving` and `runs`.
+//! The service's parts, and how it starts. Its operations are in the modules beside it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use pxflow_core::access::{Authorizer, Permission};
+use pxflow_core::access::{Authorized, Authorizer, Permission};
 use pxflow_core::{Faults, PrincipalRef, Project};
-use pxflow_sandbox::Progress;
-use pxflow_store::Store;
+use pxflow_store::{Store, Writer};
 
 use crate::catalog::Catalog;
+use crate::failure;
 use crate::runs::LiveRuns;
-use crate::worker::Workers;
+use crate::trust::TrustCache;
+use crate::workers::{Machine, Workers};
 
 /// Work on more bytes than this takes long enough to be worth moving other tasks off its thread.
 const HEAVY_BYTES: usize = 64 << 10;
@@ -25,28 +26,54 @@ pub struct Folders {
 
 pub struct Service {
     pub(crate) authorizer: Authorizer,
+    pub(crate) folders: Folders,
     pub(crate) store: Store,
     pub(crate) catalog: Catalog,
     pub(crate) workers: Workers,
     pub(crate) live: LiveRuns,
+    pub(crate) trust: Mutex<TrustCache>,
 }
 
 impl Service {
     /// Opens a home, which the caller has locked, and takes up the Runs that were left unfinished.
-    pub async fn open(
-        folders: &Folders,
-        owner: PrincipalRef,
-        progress: &(dyn Fn(Progress) + Sync),
-    ) -> Result<Arc<Self>, Faults> {
+    pub fn open(home: &Path, machine: Machine, owner: PrincipalRef) -> Result<Arc<Self>, Faults> {
+        let (store, scratch) = (Store::open(home)?, home.join("scratch"));
+        // Whatever is there was left by calls that a crash cut short.
+        std::fs::remove_dir_all(&scratch).ok();
+        std::fs::create_dir_all(&scratch).map_err(|error| failure::of_host(&error))?;
         let service = Arc::new(Self {
             authorizer: Authorizer::owned_by(owner),
-            store: Store::open(&folders.home)?,
+            folders: Folders { home: home.into(), cache: machine.cache.clone() },
+            store,
             catalog: Catalog::default(),
-            workers: Workers::open(folders, progress).await?,
+            workers: Workers::new(machine, &scratch)?,
             live: LiveRuns::default(),
+            trust: Mutex::default(),
         });
         service.recover()?;
         Ok(service)
+    }
+
+    /// A write that also creates the Project on its first use, for a principal who may do that.
+    pub(crate) fn write<T, W>(
+        &self,
+        access: &Authorized,
+        write: W,
+    ) -> impl Future<Output = pxflow_store::Result<T>> + use<T, W>
+    where
+        T: Send + 'static,
+        W: FnOnce(&Writer<'_>) -> pxflow_store::Result<T> + Send + 'static,
+    {
+        let may_create = self
+            .authorizer
+            .authorize(access.principal(), access.project(), Permission::CreateProject)
+            .is_ok();
+        self.store.write(access, move |writer| {
+            if may_create {
+                writer.create_project(now())?;
+            }
+            write(writer)
+        })
     }
 
     /// Returns whether the Project is new.

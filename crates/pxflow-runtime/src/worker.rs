@@ -1,115 +1,100 @@
-//! Computes one Node: converts its inputs, calls its body in a fresh sandbox and checks what comes back.
+//! Computes one Node: calls its body in a fresh sandbox with what it is permitted, and accounts for it.
 
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
-use pxflow_core::function::{Language, RequestedLimits};
-use pxflow_core::json::{self, Json};
-use pxflow_core::run::{Environment, RunState, Task};
-use pxflow_core::value::{self, Author, MAX_PAYLOAD_BYTES, Value};
-use pxflow_core::{Code, Diagnostic, Faults, NodeKey, Path};
-use pxflow_sandbox::{Limits, Outcome, Progress, Python, Usage};
-use tokio::sync::{Mutex, Semaphore};
+use pxflow_core::access::Authorized;
+use pxflow_core::json;
+use pxflow_core::limits::Limit;
+use pxflow_core::run::{ArtifactProvenance, ArtifactSource, NodeProgress, RunState, Task};
+use pxflow_core::value::Value;
+use pxflow_core::{Diagnostic, Digest, Faults, NodeKey};
+use pxflow_sandbox::{Authority, Mount, Outcome, PACKAGE_FOLDER, ProgressSink, Python, Stop, Usage, Values};
+use pxflow_store::Object;
+use tokio::sync::OnceCell;
 
-use crate::Folders;
-use crate::catalog::{Function, Resolved};
-use crate::failure;
-use crate::service::sized;
+use crate::Service;
+use crate::artifacts::{Collector, Made};
+use crate::exchange::Job;
+use crate::failure::{self, Called};
+use crate::service::{lock, sized};
+use crate::target::{Executable, Origin, is_python};
 
-/// Sandboxes at once. Far more than there are cores, so that sleepers and loops starve nobody.
-const SANDBOXES: u32 = 64;
+const MAX_PROGRESS_BYTES: usize = 200;
 
-pub struct Workers {
-    python: Mutex<Arc<Python>>,
-    cache: PathBuf,
-    scratch: PathBuf,
-    sandboxes: Arc<Semaphore>,
-    /// Runs that may be Running. The rest are Queued.
-    pub runs: Semaphore,
-}
+/// The latest report of each running Node of one Run.
+pub type Reports = Arc<Mutex<BTreeMap<NodeKey, NodeProgress>>>;
 
-/// What the Nodes of one Run are computed with.
+/// What the Nodes of one Run share.
 pub struct Session {
-    python: Arc<Python>,
-    sandboxes: Arc<Semaphore>,
-}
-
-pub struct Job {
-    pub resolved: Arc<Resolved>,
-    pub step: usize,
-    pub function: Arc<Function>,
-    /// The value at the source of each of the step's links.
-    pub sources: Vec<Option<Value>>,
-    /// Whose images the call may use.
-    pub owner: Arc<str>,
-    pub attempt: u32,
+    service: Arc<Service>,
+    access: Authorized,
+    /// Whose images its calls may use.
+    owner: String,
+    attempt: u32,
+    reports: Reports,
+    python: OnceCell<Arc<Python>>,
+    /// Artifacts that this Run has made, or has checked against their digests.
+    files: Mutex<HashMap<Digest, PathBuf>>,
+    pub made: Mutex<Vec<(Object, ArtifactProvenance)>>,
 }
 
 pub struct Done {
     pub step: usize,
     pub task: Task,
-    /// In the order of the Function's results.
+    /// In the order of the target's results.
     pub result: Result<Vec<Value>, Faults>,
 }
 
-impl Workers {
-    pub async fn open(folders: &Folders, progress: &(dyn Fn(Progress) + Sync)) -> Result<Self, Diagnostic> {
-        let scratch = folders.home.join("scratch");
-        // Whatever is there was left by calls that a crash cut short.
-        std::fs::remove_dir_all(&scratch).ok();
-        std::fs::create_dir_all(&scratch).map_err(|error| failure::of_host(&error))?;
-        let python = Python::open(&folders.cache, &scratch, SANDBOXES, progress)
-            .await
-            .map_err(|error| failure::of_host(&error))?;
-        let [sandboxes, runs] = [SANDBOXES; 2].map(|permits| Semaphore::new(permits as usize));
-        Ok(Self {
-            python: Mutex::new(Arc::new(python)),
-            cache: folders.cache.clone(),
-            scratch,
-            sandboxes: Arc::new(sandboxes),
-            runs,
-        })
-    }
-
-    /// The cache may be cleared at any time, and the interpreter is then made again.
-    pub async fn session(&self) -> Result<Session, Diagnostic> {
-        let mut python = self.python.lock().await;
-        if !python.is_intact() {
-            let reopened = Python::open(&self.cache, &self.scratch, SANDBOXES, &|_| {}).await;
-            *python = Arc::new(reopened.map_err(|error| failure::of_host(&error))?);
-        }
-        Ok(Session { python: python.clone(), sandboxes: self.sandboxes.clone() })
-    }
-
-    pub fn environment() -> Environment {
-        Environment {
-            interpreter: Python::NAME.into(),
-            interpreter_digest: Python::digest(),
-            runner_interface: Python::INTERFACE.into(),
-        }
-    }
-}
-
 impl Session {
+    pub fn new(service: Arc<Service>, access: Authorized, attempt: u32, reports: Reports) -> Self {
+        let (owner, python) = (access.project().to_string(), OnceCell::new());
+        Self {
+            service,
+            access,
+            owner,
+            attempt,
+            reports,
+            python,
+            files: Mutex::default(),
+            made: Mutex::default(),
+        }
+    }
+
     pub async fn work(&self, job: Job) -> Done {
-        let limits = limits(job.function.saved.descriptor.execution_policy.limits.unwrap_or_default());
-        let (mut log, mut usage) = (String::new(), Usage::default());
+        let (key, mut log, mut usage) = (&job.node().node_key, String::new(), Usage::default());
+        let called = Called::node(&job, self.access.project());
         let result = async {
             let bytes = job.sources.iter().flatten().map(|value| value.as_str().len()).sum();
-            let inputs = sized(bytes, || job.inputs())?;
-            let outcome = self.call(&job, &inputs, limits).await;
+            let (inputs, given) = sized(bytes, || job.inputs())?;
+            let outcome = self.call(&job, &inputs, &given).await?;
             (log, usage) = (outcome.log, outcome.usage);
-            let returned = outcome
-                .result
-                .map_err(|stop| failure::of_call(&format!("the Node `{}`", job.key()), stop, limits))?;
-            sized(returned.len(), || job.results(&returned))
+            job.permit.secrets.redact(&mut log);
+            let returned = outcome.result.map_err(|stop| called.stopped(stop, &outcome.denials))?;
+            let mut collector = Collector {
+                store: &self.service.store,
+                scratch: outcome.scratch.as_ref(),
+                given: &given,
+                secrets: &job.permit.secrets,
+                bytes_left: (job.permit.allowance.of(Limit::ScratchMb) as u64) << 20,
+                by_path: HashMap::new(),
+                made: Vec::new(),
+            };
+            let has_files = job.target.interface.results.iter().any(|result| result.holds_artifacts());
+            sized(if has_files { usize::MAX } else { returned.json.len() + returned.data.len() }, || {
+                let values =
+                    job.results(&returned, &mut collector).map_err(|faults| called.misfit(faults))?;
+                collector.made.into_iter().try_for_each(|made| self.keep(&job, made))?;
+                Ok(values)
+            })
         };
-        let result = result.await.map_err(|faults| job.blame(faults, &log));
+        let result = result.await.map_err(|faults| called.blame(faults, &log));
+        lock(&self.reports).remove(key);
         let task = Task {
-            node_key: job.key().clone(),
+            node_key: key.clone(),
             state: if result.is_ok() { RunState::Succeeded } else { RunState::Failed },
-            attempt: job.attempt,
+            attempt: self.attempt,
             fuel: usage.fuel,
             memory_bytes: usage.memory_bytes,
             micros: usage.time.as_micros() as u64,
@@ -118,92 +103,95 @@ impl Session {
         Done { step: job.step, task, result }
     }
 
-    async fn call(&self, job: &Job, inputs: &str, limits: Limits) -> Outcome {
-        let Function { saved, program, .. } = &*job.function;
-        if saved.source.language == Language::Constant {
-            let results = json::compact(&saved.source.code).into_bytes();
-            return Outcome { result: Ok(results), log: String::new(), usage: Usage::default() };
+    async fn call(&self, job: &Job, inputs: &Values, artifacts: &[Digest]) -> Result<Outcome, Diagnostic> {
+        let (target, permit) = (&job.target, &job.permit);
+        if let Some(results) = target.constant() {
+            return Ok(Outcome::of(Ok(Values {
+                json: json::compact(results).into_bytes(),
+                data: Vec::new(),
+            })));
         }
-        let _sandbox = self.sandboxes.acquire().await;
-        let compiled = program.get_or_try_init(|| async {
-            let Outcome { result, log, usage } = self.python.compile(json::compact(saved).as_bytes()).await;
-            result.map_err(|stop| Outcome { result: Err(stop), log, usage })
-        });
-        match compiled.await {
-            Ok(program) => {
-                let image = self.python.image(&job.owner, &saved.source.imports).await;
-                self.python.execute(&image, program, inputs.as_bytes(), limits).await
+        let mut authority = Authority {
+            allowance: permit.allowance,
+            mounts: permit.mounts.clone(),
+            artifacts: artifacts
+                .iter()
+                .map(|&digest| Ok((digest, self.file(digest)?)))
+                .collect::<Result<_, Diagnostic>>()?,
+            hosts: permit.hosts.clone(),
+            secrets: permit.secrets.0.clone(),
+            progress: Some(self.progress(job)),
+        };
+        if let Origin::Package { stored, .. } = &target.origin {
+            authority
+                .mounts
+                .push(Mount::read_only(self.service.unpacked(&self.access, stored)?, PACKAGE_FOLDER));
+        }
+        Ok(match target.executable.get_or_try_init(|| self.load(job)).await {
+            Ok(Executable::Python(program)) => {
+                self.python().await?.execute(&self.owner, program, inputs, job.settings(), authority).await
             }
-            Err(failed) => failed,
-        }
-    }
-}
-
-impl Job {
-    fn key(&self) -> &NodeKey {
-        &self.resolved.flow.nodes[self.step].node_key
-    }
-
-    fn inputs(&self) -> Result<String, Faults> {
-        let (mut values, mut faults) = (Vec::new(), Faults::default());
-        for (link, source) in self.resolved.flow.wiring().steps[self.step].iter().zip(&self.sources) {
-            let contract = &self.function.interface.inputs[link.port];
-            let carried = source
-                .as_ref()
-                .map(|value| link.carry(value, contract, &Path::Root("/inputs").key(contract.key())));
-            values.extend(
-                carried.and_then(|carried| faults.note(carried)).map(|value| (contract.key(), value)),
-            );
-        }
-        faults.or(value::object(values.iter().map(|(key, value)| (*key, value.as_str()))))
-    }
-
-    /// Nothing that a guest returns is trusted until it has been checked against the declaration.
-    fn results(&self, returned: &[u8]) -> Result<Vec<Value>, Faults> {
-        if returned.len() > MAX_PAYLOAD_BYTES {
-            return Err(failure::too_large(
-                &format!("the results of the Node `{}`", self.key()),
-                returned.len(),
-            )
-            .into());
-        }
-        let (mut values, mut faults) = (Vec::new(), Faults::default());
-        if let Some(returned) = faults.note(Json::parse(returned)) {
-            for contract in self.function.interface.results.iter() {
-                let path = Path::Key(&Path::Root("/results"), contract.key());
-                let missing = || {
-                    Diagnostic::new(Code::ResultNotFound, format!("`{}` is missing", contract.port.name()))
-                        .at(path)
-                };
-                let json = faults.note(returned.get(contract.key()).ok_or_else(missing));
-                values.extend(json.and_then(|json| faults.note(contract.read(json, Author::Program, &path))));
+            Ok(Executable::Wasm(body)) => {
+                body.execute(target.export.key(), inputs, job.settings(), authority).await
             }
-        }
-        faults.or(values).map_err(|faults| failure::of_results(&format!("the Node `{}`", self.key()), faults))
+            Err(Unloaded::Stopped(stop)) => Outcome::of(Err(stop)),
+            Err(Unloaded::Refused(fault)) => return Err(fault),
+        })
     }
 
-    /// Puts the faults under this Node, and gives the first the end of what it printed.
-    fn blame(&self, faults: Faults, log: &str) -> Faults {
-        let mut printed = failure::tail(log);
-        faults.under(format!("/nodes/{}", self.key())).map(|fault| {
-            let fault = fault
-                .param("nodeKey", self.key())
-                .param("functionKey", &self.function.saved.descriptor.function_key);
-            match printed.take() {
-                Some(printed) => fault.param("printed", printed),
-                None => fault,
+    async fn load(&self, job: &Job) -> Result<Executable, Unloaded> {
+        let compiled = match &job.target.origin {
+            Origin::Project(function) => self.python().await?.compile(function).await,
+            Origin::Package { stored, entry, .. } => {
+                let folder = self.service.unpacked(&self.access, stored)?;
+                if !is_python(entry) {
+                    return Ok(Executable::Wasm(self.service.workers.body(&folder.join(entry), &[]).await?));
+                }
+                self.python().await?.compile_export(&folder, entry, &job.target.export).await
             }
+        };
+        compiled.result.map(Executable::Python).map_err(Unloaded::Stopped)
+    }
+
+    async fn python(&self) -> Result<&Arc<Python>, Diagnostic> {
+        self.python.get_or_try_init(|| self.service.workers.python()).await
+    }
+
+    fn file(&self, digest: Digest) -> Result<PathBuf, Diagnostic> {
+        let known = lock(&self.files).get(&digest).cloned();
+        let path = known.map_or_else(|| self.service.artifact_file(&self.access, digest), Ok)?;
+        Ok(lock(&self.files).entry(digest).or_insert(path).clone())
+    }
+
+    fn keep(&self, job: &Job, made: Made) -> Result<(), Faults> {
+        let Made { file, result, media_type, extension } = made;
+        let file = file.finish()?;
+        let result_key = job.target.interface.results[result].port.port_key.clone();
+        let source = ArtifactSource { node_key: job.node().node_key.clone(), result_key };
+        let provenance =
+            ArtifactProvenance { artifact_ref: file.digest, size: file.size, media_type, extension, source };
+        lock(&self.files).insert(file.digest, self.service.store.path_of(&file));
+        lock(&self.made).push((file, provenance));
+        Ok(())
+    }
+
+    fn progress(&self, job: &Job) -> ProgressSink {
+        let (reports, key, permit) = (self.reports.clone(), job.node().node_key.clone(), job.permit.clone());
+        Arc::new(move |fraction, message| {
+            let mut message = failure::head(message, MAX_PROGRESS_BYTES).to_owned();
+            permit.secrets.redact(&mut message);
+            lock(&reports).insert(key.clone(), NodeProgress { node_key: key.clone(), fraction, message });
         })
     }
 }
 
-fn limits(requested: RequestedLimits) -> Limits {
-    let usual = requested
-        .seconds
-        .map_or_else(Limits::default, |seconds| Limits::lasting(Duration::from_secs_f64(seconds)));
-    Limits {
-        fuel: requested.fuel.unwrap_or(usual.fuel),
-        memory_bytes: requested.memory_mb.map_or(usual.memory_bytes, |megabytes| u64::from(megabytes) << 20),
-        ..usual
+enum Unloaded {
+    Stopped(Stop),
+    Refused(Diagnostic),
+}
+
+impl From<Diagnostic> for Unloaded {
+    fn from(fault: Diagnostic) -> Self {
+        Self::Refused(fault)
     }
 }

@@ -12,12 +12,17 @@ use wit_component::{ComponentEncoder, LibraryInfo, StringEncoding};
 use crate::Result;
 use crate::merge::ANY_MEMORY;
 
-pub fn wrap(mut module: Vec<u8>, wit: &Path) -> Result<Vec<u8>> {
-    let mut resolve = wit_parser::Resolve::default();
+/// The custom section that tells `wit-component` which world a module implements.
+pub fn world_section(wit: &Path, world: &str) -> Result<Vec<u8>> {
+    let (mut resolve, mut section) = (wit_parser::Resolve::default(), Vec::new());
     let (package, _) = resolve.push_path(wit)?;
-    let world = resolve.select_world(&[package], Some("interpreter"))?;
-    wit_component::embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8)?;
+    let world = resolve.select_world(&[package], Some(world))?;
+    wit_component::embed_component_metadata(&mut section, &resolve, world, StringEncoding::UTF8)?;
+    Ok(section)
+}
 
+pub fn wrap(mut module: Vec<u8>, wit: &Path) -> Result<Vec<u8>> {
+    module.extend(world_section(wit, "interpreter")?);
     // `wit-component` cannot import a module, so a placeholder stands where the import will go.
     let placeholder = wat::parse_str(r#"(module (memory (export "memory") 0))"#)?;
     let library = LibraryInfo { instantiate_after_shims: false, arguments: Vec::new() };

@@ -44,6 +44,8 @@ fn main() -> Result<()> {
     let files = files::pack(&standard_library, Path::new("../../guest-sdk/python/pipelinexlab"))?;
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("body.section"), component::world_section(Path::new("../../wit"), "body")?)?;
+    fs::write(out.join("wasip1-adapter.wasm"), unpack("wasi_snapshot_preview1.reactor.wasm")?)?;
     let mut digest = Sha256::new();
     for (name, bytes) in
         [("python.wasm", &component), ("python.memory", &linked.memory), ("python.tar", &files)]

@@ -2,30 +2,46 @@
 
 use std::time::{Duration, Instant};
 
-use wasmtime::component::{HasSelf, Linker, Resource, ResourceTable};
-use wasmtime::{Engine, Result, Store, Trap};
-use wasmtime_wasi::filesystem::Descriptor;
-use wasmtime_wasi::p2::bindings::filesystem::preopens;
-use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxView, WasiView};
+use pxflow_core::limits::Limit;
+use wasmtime::component::{ResourceTable, ResourceTableError};
+use wasmtime::{Result, Store, Trap};
+use wasmtime_wasi::{I32Exit, WasiCtx};
 
-use crate::image::Image;
-use crate::limits::{Limit, Limits, MemoryMeter};
+use crate::authority::Denials;
+use crate::files::Folders;
+use crate::guest::{Aborted, Boundary, Guest};
 use crate::log::Log;
-use crate::mounts::Mounts;
-use crate::world::{Interpreter, InterpreterPre};
-use crate::{Error, Failure, FailureKind, stopwatch};
+use crate::network::Network;
+use crate::stopwatch::{self, Pause};
+use crate::{Authority, Denial, Error, Failure, FailureKind, Sandbox, Scratch, Values};
 
-/// A guest gives up its thread about every millisecond, so that others run and timeouts are seen.
-const FUEL_PER_TURN: u64 = 5_000_000;
-const MAX_HANDLES: usize = 1024;
+/// About a millisecond's worth.
+const FUEL_PER_TURN: u64 = 20_000_000;
+/// Beyond those of open files, each of which takes up to five.
+const SPARE_HANDLES: usize = 1024;
 const MAX_RANDOM_BYTES: u64 = 1 << 20;
 
 #[derive(Debug)]
-pub struct Outcome<T = Vec<u8>> {
+pub struct Outcome<T = Values> {
     pub result: Result<T, Stop>,
     /// What the guest printed, however it ended.
     pub log: String,
     pub usage: Usage,
+    pub denials: Vec<Denial>,
+    /// What it left in `/tmp`, until this is dropped.
+    pub scratch: Option<Scratch>,
+}
+
+impl<T> Outcome<T> {
+    /// Of work that needed no guest.
+    pub fn of(result: Result<T, Stop>) -> Self {
+        Self { result, log: String::new(), usage: Usage::default(), denials: Vec::new(), scratch: None }
+    }
+
+    pub fn and_then<U>(self, next: impl FnOnce(T) -> Result<U, Stop>) -> Outcome<U> {
+        let Self { result, log, usage, denials, scratch } = self;
+        Outcome { result: result.and_then(next), log, usage, denials, scratch }
+    }
 }
 
 /// Why a call gave no result.
@@ -34,122 +50,144 @@ pub enum Stop {
     /// The guest said why.
     Failed(Failure),
     Exceeded(Limit),
+    /// It passed a limit that nobody can raise: its name, and what the guest did.
+    Overflowed(&'static str, &'static str),
     /// The guest trapped, exited or broke the interface.
     Crashed(String),
-    /// The host could not start the call. The guest is not at fault.
+    /// The host could not serve the call. The guest is not at fault.
     Host(Error),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
     pub fuel: u64,
+    /// At its peak, since a guest's memory never shrinks.
     pub memory_bytes: u64,
     pub time: Duration,
 }
 
-/// All that the host holds for one instance.
-pub struct Guest {
-    wasi: WasiCtx,
-    table: ResourceTable,
-    mounts: Mounts,
-    memory: MemoryMeter,
-}
+/// Traps a guest that passed a limit.
+#[derive(Debug, thiserror::Error)]
+#[error("the guest passed its limit `{}`", .0.name())]
+pub struct Exceeded(pub Limit);
 
-impl WasiView for Guest {
-    fn ctx(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
-    }
-}
+/// Traps a guest that the host has failed.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct HostFault(pub String);
 
-impl preopens::Host for Guest {
-    fn get_directories(&mut self) -> Result<Vec<(Resource<Descriptor>, String)>> {
-        self.mounts.open(&mut self.table)
-    }
-}
-
-/// WASI, with our own lazy folders in place of its preopens.
-pub fn linker(engine: &Engine) -> Result<Linker<Guest>> {
-    let mut linker = Linker::new(engine);
-    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
-    preopens::add_to_linker::<_, HasSelf<_>>(linker.allow_shadowing(true), |guest| guest)?;
-    Ok(linker)
-}
-
-pub struct Call<'a> {
-    pub image: &'a Image,
-    pub limits: Limits,
-    pub mounts: Mounts,
-    pub environment: &'a [(&'a str, &'a str)],
-}
-
-impl Call<'_> {
-    /// Instantiates the image, does `work` with it, and throws the instance away. Dropping the future
-    /// stops the guest, whether it is computing or asleep.
-    pub async fn run<T>(
-        self,
-        work: impl AsyncFnOnce(&mut Store<Guest>, Interpreter) -> Result<Result<T, Failure>>,
+impl Sandbox {
+    /// Waits for memory, gives `work` an empty store to instantiate and call a guest in, and throws the
+    /// store away. Dropping the future stops the guest, whether it is computing or asleep.
+    pub(crate) async fn call<T>(
+        &self,
+        authority: Authority,
+        environment: &[(&str, &str)],
+        work: impl AsyncFnOnce(&mut Store<Guest>) -> Result<Result<T, Failure>>,
     ) -> Outcome<T> {
+        let (allowance, pause) = (authority.allowance, Pause::default());
+        let (fuel, time) =
+            (allowance.of(Limit::Fuel) as u64, Duration::from_secs_f64(allowance.of(Limit::Seconds)));
+        let mut store = self.store(authority, environment, &pause).await;
         let started = Instant::now();
-        let (image, limits, log) = (self.image, self.limits, Log::default());
-        let linked = image.linked();
-        let mut store = self.store(linked.engine(), &log);
         let call = async {
-            let guest = start(&linked, limits, &mut store).await.map_err(|error| match stop(error) {
-                Stop::Crashed(reason) => Stop::Host(Error::msg(reason)),
-                other => other,
-            })?;
-            work(&mut store, guest).await.map_err(stop)?.map_err(|failure| match failure.kind {
-                FailureKind::OutOfMemory => Stop::Exceeded(Limit::Memory),
-                _ => Stop::Failed(failure),
-            })
+            store
+                .set_fuel(fuel)
+                .and_then(|()| store.fuel_async_yield_interval(Some(FUEL_PER_TURN)))
+                .map_err(Stop::Host)?;
+            work(&mut store).await.map_err(stop)?.map_err(failed)
         };
-        let result = stopwatch::within(limits.time, call).await.unwrap_or(Err(Stop::Exceeded(Limit::Time)));
-        let fuel = limits.fuel.saturating_sub(store.get_fuel().unwrap_or(0));
-        let usage = Usage { fuel, memory_bytes: store.data().memory.used, time: started.elapsed() };
-        image.note_call(fuel);
-        Outcome { result, log: log.text(), usage }
+        let result =
+            stopwatch::within(time, &pause, call).await.unwrap_or(Err(Stop::Exceeded(Limit::Seconds)));
+        let fuel = fuel.saturating_sub(store.get_fuel().unwrap_or(0));
+        // The reservation outlives the instance, so that the pool has the slot back before the next call starts.
+        let guest = store.into_data();
+        let usage = Usage { fuel, memory_bytes: guest.memory.used, time: started.elapsed() };
+        Outcome {
+            result,
+            log: guest.log.text(),
+            usage,
+            denials: guest.denials.take(),
+            scratch: guest.folders.into_scratch(),
+        }
     }
 
-    fn store(self, engine: &Engine, log: &Log) -> Store<Guest> {
+    async fn store(&self, authority: Authority, environment: &[(&str, &str)], pause: &Pause) -> Store<Guest> {
+        let Authority { allowance, mounts, artifacts, hosts, secrets, progress } = authority;
+        let memory = self.budget.admit(allowance.of(Limit::MemoryMb) as u64, pause.clone()).await;
+        let (log, denials) = (Log::default(), Denials::default());
         let wasi = WasiCtx::builder()
             .stdout(log.clone())
             .stderr(log.clone())
-            .envs(self.environment)
+            .envs(environment)
             .max_random_size(MAX_RANDOM_BYTES)
             .allow_tcp(false)
             .allow_udp(false)
             .build();
-        let mut table = ResourceTable::new();
-        table.set_max_capacity(MAX_HANDLES);
-        let memory = MemoryMeter::new(self.limits.memory_bytes);
-        let mut store = Store::new(engine, Guest { wasi, table, mounts: self.mounts, memory });
-        store.limiter(|guest| &mut guest.memory);
-        // The host copies no more in one call than the guest could hold.
-        store.set_hostcall_fuel(usize::try_from(self.limits.memory_bytes).unwrap_or(usize::MAX));
+        let (mut table, handles) =
+            (ResourceTable::new(), SPARE_HANDLES + 5 * allowance.of(Limit::OpenFiles) as usize);
+        table.set_max_capacity(handles);
+        let guest = Guest {
+            wasi,
+            http: Default::default(),
+            table,
+            folders: Folders::new(mounts, artifacts, self.scratch.clone(), allowance),
+            network: Network::new(hosts, denials.clone()),
+            memory,
+            log,
+            secrets,
+            progress,
+            denials,
+            turn_began: Instant::now(),
+        };
+        let mut store = Store::new(&self.engine, guest);
+        store.limiter_async(|guest| &mut guest.memory);
+        store.call_hook_async(Boundary);
+        store.set_max_component_handles(2 * handles);
         store
     }
 }
 
-async fn start(
-    linked: &InterpreterPre<Guest>,
-    limits: Limits,
-    store: &mut Store<Guest>,
-) -> Result<Interpreter> {
-    store.set_fuel(limits.fuel)?;
-    store.fuel_async_yield_interval(Some(FUEL_PER_TURN))?;
-    linked.instantiate_async(store).await
+fn failed(failure: Failure) -> Stop {
+    match failure.kind {
+        FailureKind::OutOfMemory => Stop::Exceeded(Limit::MemoryMb),
+        _ => Stop::Failed(failure),
+    }
 }
 
 fn stop(error: Error) -> Stop {
-    if let Some(&limit) = error.downcast_ref::<Limit>() {
-        return Stop::Exceeded(limit);
+    if let Some(Exceeded(limit)) = error.downcast_ref() {
+        return Stop::Exceeded(*limit);
     }
-    if let Some(I32Exit(_)) = error.downcast_ref() {
+    if let Some(Aborted(failure)) = error.downcast_ref() {
+        return failed(failure.clone());
+    }
+    if error.is::<HostFault>() {
+        return Stop::Host(error);
+    }
+    if error.is::<I32Exit>() {
         return Stop::Crashed("it exited".into());
     }
+    let text = format!("{error:#}");
     match error.downcast_ref() {
         Some(Trap::OutOfFuel) => Stop::Exceeded(Limit::Fuel),
-        Some(Trap::StackOverflow) => Stop::Exceeded(Limit::Stack),
-        _ => Stop::Crashed(format!("{error:#}")),
+        Some(Trap::StackOverflow) => Stop::Overflowed("stack", "recursed too deeply for its stack of 32 MiB"),
+        _ if matches!(error.downcast_ref(), Some(ResourceTableError::Full))
+            || text.contains(TOO_MANY_HANDLES) =>
+        {
+            Stop::Overflowed("handles", "held too many streams, timers and other handles at once")
+        }
+        _ if text.contains(TOO_MUCH_DATA) => {
+            Stop::Overflowed("payload", "passed the host more at once than 256 MiB or twice its own memory")
+        }
+        _ if text.contains(TOO_MUCH_RANDOMNESS) => {
+            Stop::Overflowed("random", "asked for more than 1 MiB of random bytes at once")
+        }
+        _ => Stop::Crashed(text),
     }
 }
+
+// wasmtime gives these three no type of their own.
+const TOO_MANY_HANDLES: &str = "store handle limit exceeded";
+const TOO_MUCH_DATA: &str = "too much data is being copied";
+const TOO_MUCH_RANDOMNESS: &str = "requested len";

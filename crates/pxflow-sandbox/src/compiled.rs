@@ -1,13 +1,17 @@
 //! Native code and images on disk. Loading trusts these files, so only this module writes them.
 #![allow(unsafe_code)]
 
-use std::fs::DirBuilder;
+use std::fs::{self, DirBuilder};
 use std::io::Write;
 use std::path::Path;
+use std::time::SystemTime;
 
 use wasmtime::component::Component;
 use wasmtime::error::Context;
 use wasmtime::{Engine, Module, Result};
+
+/// Of each folder of images or components.
+const MAX_DISK_BYTES: u64 = 2 << 30;
 
 /// Makes a folder that only its owner can enter.
 pub fn create_folder(path: &Path) -> Result<()> {
@@ -38,4 +42,29 @@ pub fn load_component(engine: &Engine, path: &Path) -> Result<Component> {
 pub fn load_module(engine: &Engine, path: &Path) -> Result<Module> {
     // SAFETY: as for `load_component`.
     unsafe { Module::deserialize_file(engine, path) }
+}
+
+/// Removes the files that were opened longest ago. One that is in use stays mapped.
+pub fn make_room(folder: &Path) -> Result<()> {
+    let mut files: Vec<_> = fs::read_dir(folder)?
+        .flatten()
+        .filter_map(|entry| {
+            let metadata = entry.metadata().ok()?;
+            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+        })
+        .collect();
+    files.sort();
+    let mut total = 0;
+    for (_, bytes, path) in files.iter().rev() {
+        total += bytes;
+        if total > MAX_DISK_BYTES {
+            fs::remove_file(path).ok();
+        }
+    }
+    Ok(())
+}
+
+/// Keeps a file from being the next to go.
+pub fn mark_used(path: &Path) {
+    fs::File::open(path).and_then(|file| file.set_modified(SystemTime::now())).ok();
 }

@@ -1,5 +1,7 @@
 //! The one wasmtime configuration that all guest code is compiled for and run under.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, Result};
 
 /// With wasmtime's default of 512 KiB, ordinary recursion inside CPython traps.
@@ -7,6 +9,10 @@ const WASM_STACK_BYTES: usize = 32 << 20;
 const HOST_STACK_BYTES: usize = 2 << 20;
 /// Up to this much of what a call wrote is restored in place, so the next call takes no page faults.
 const KEEP_RESIDENT_BYTES: usize = 2 << 20;
+const MEMORIES: u32 = 4;
+const TABLES: u32 = 8;
+const TABLE_ELEMENTS: usize = 100_000;
+const CORE_INSTANCES: u32 = 64;
 
 fn config() -> Config {
     let mut config = Config::new();
@@ -16,6 +22,8 @@ fn config() -> Config {
         .relaxed_simd_deterministic(true)
         .max_wasm_stack(WASM_STACK_BYTES)
         .async_stack_size(WASM_STACK_BYTES + HOST_STACK_BYTES)
+        // Zeroing also gives back the pages that a deep recursion touched.
+        .async_stack_zeroing(true)
         .memory_may_move(false)
         // Copy-on-write must cover any image, however sparse.
         .memory_guaranteed_dense_image_size(u32::MAX.into())
@@ -24,6 +32,13 @@ fn config() -> Config {
         .generate_address_map(false)
         .native_unwind_info(cfg!(windows));
     config
+}
+
+/// Names the engines whose compiled code is interchangeable.
+pub fn fingerprint(engine: &Engine) -> String {
+    let mut hasher = DefaultHasher::new();
+    engine.precompile_compatibility_hash().hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
 }
 
 /// An engine that maps memory for each instance as it comes.
@@ -37,9 +52,17 @@ pub fn pooled(instances: u32) -> Result<Engine> {
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(instances)
         .total_stacks(instances)
-        .total_memories(instances)
-        .total_tables(4 * instances)
-        .total_core_instances(8 * instances)
+        // Each has its share, so that no component can take the slots of the others.
+        .max_memories_per_component(MEMORIES)
+        .max_memories_per_module(MEMORIES)
+        .total_memories(MEMORIES * instances)
+        .max_tables_per_component(TABLES)
+        .max_tables_per_module(TABLES)
+        .total_tables(TABLES * instances)
+        .table_elements(TABLE_ELEMENTS)
+        .max_core_instances_per_component(CORE_INSTANCES)
+        .total_core_instances(CORE_INSTANCES * instances)
+        .async_stack_keep_resident(64 << 10)
         .linear_memory_keep_resident(KEEP_RESIDENT_BYTES)
         .table_keep_resident(KEEP_RESIDENT_BYTES)
         .pagemap_scan(Enabled::Auto);

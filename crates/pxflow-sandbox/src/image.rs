@@ -7,8 +7,8 @@ use wasm_encoder::{ConstExpr, DataSection, ExportKind, ExportSection, MemorySect
 use wasmtime::component::{Component, Linker};
 use wasmtime::{Engine, Result};
 
-use crate::call::Guest;
 use crate::compiled;
+use crate::guest::Guest;
 use crate::world::InterpreterPre;
 
 const PAGE_BYTES: usize = 1 << 16;

@@ -28,7 +28,7 @@ impl Log {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn append(&self, bytes: &[u8]) {
+    pub fn append(&self, bytes: &[u8]) {
         let mut printed = self.printed();
         let (kept, dropped) = bytes.split_at(bytes.len().min(MAX_BYTES - printed.kept.len()));
         printed.kept.extend_from_slice(kept);

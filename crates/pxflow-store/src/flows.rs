@@ -26,6 +26,12 @@ impl Reader<'_> {
         }))
     }
 
+    pub fn flow_keys(&self) -> Result<Vec<FlowKey>> {
+        let query =
+            "SELECT flow_key FROM flow_revisions WHERE project = $1 AND generation = 0 ORDER BY flow_key";
+        self.sql.query(query, cells![self.access])?.iter_mut().map(|row| row.parsed()).collect()
+    }
+
     /// Any revision that has ever been the Flow's head.
     pub fn flow_revision(&self, key: &FlowKey, revision_ref: Digest) -> Result<Option<FlowDocument>> {
         let query =

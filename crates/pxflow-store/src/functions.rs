@@ -24,6 +24,11 @@ impl Reader<'_> {
         self.sql.first(query, cells![self.access, version_ref])?.map(|mut row| row.json()).transpose()
     }
 
+    pub fn has_function(&self, key: &str) -> Result<bool> {
+        let query = "SELECT 1 FROM function_versions WHERE project = $1 AND function_key = $2 LIMIT 1";
+        Ok(self.sql.first(query, cells![self.access, key])?.is_some())
+    }
+
     /// What an explicit version was saved as.
     pub fn named_version(&self, key: &FunctionKey, version: &str) -> Result<Option<Digest>> {
         let query = "SELECT version_ref FROM function_versions WHERE project = $1 AND function_key = $2 AND version = $3";

@@ -1,14 +1,12 @@
 //! Objects by their digest: large ones in a folder, small ones in the ledger. Every read checks the digest.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::fs;
 use std::sync::Arc;
 
 use pxflow_core::Digest;
 
 use crate::sql::cells;
-use crate::{Error, Reader, Result, Writer};
+use crate::{Error, Incoming, Reader, Result, Store, Writer};
 
 /// A file costs two more fsyncs than a row. Above this size, a row costs more.
 const MAX_INLINE_BYTES: usize = 64 << 10;
@@ -17,54 +15,34 @@ const MAX_INLINE_BYTES: usize = 64 << 10;
 #[derive(Clone)]
 pub struct Object {
     pub digest: Digest,
-    size: usize,
-    inline: Option<Arc<[u8]>>,
+    pub size: u64,
+    pub(crate) inline: Option<Arc<[u8]>>,
 }
 
-pub(crate) struct Folder(PathBuf);
-
-impl Folder {
-    pub fn open(path: PathBuf) -> Result<Self> {
-        let folder = Self(path);
-        // Whatever is still incoming was left by a crash, and nothing refers to it.
-        fs::remove_dir_all(folder.incoming()).ok();
-        fs::create_dir_all(folder.incoming()).map_err(|error| folder.failed(&error))?;
-        Ok(folder)
-    }
-
-    fn incoming(&self) -> PathBuf {
-        self.0.join("incoming")
-    }
-
-    fn path(&self, digest: Digest) -> PathBuf {
-        let hex = digest.hex();
-        self.0.join(&hex[..2]).join(&hex[2..])
-    }
-
-    fn failed(&self, error: &io::Error) -> Error {
-        Error::unavailable(format!("the object folder {} cannot be used: {error}", self.0.display()))
-    }
-
-    pub fn stage(&self, bytes: &[u8]) -> Result<Object> {
-        let (digest, size) = (Digest::of_bytes(bytes), bytes.len());
-        if size > MAX_INLINE_BYTES {
-            self.write(&self.path(digest), bytes).map_err(|error| self.failed(&error))?;
+impl Store {
+    /// Readies bytes for a write to refer to. Large ones go to disk here, so that no commit waits on them.
+    pub fn stage(&self, bytes: impl AsRef<[u8]>) -> Result<Object> {
+        let bytes = bytes.as_ref();
+        if bytes.len() <= MAX_INLINE_BYTES {
+            return Ok(Object {
+                digest: Digest::of_bytes(bytes),
+                size: bytes.len() as u64,
+                inline: Some(bytes.into()),
+            });
         }
-        Ok(Object { digest, size, inline: (size <= MAX_INLINE_BYTES).then(|| bytes.into()) })
+        let mut incoming = self.incoming()?;
+        incoming.write(bytes)?;
+        incoming.finish()
     }
 
-    /// Synced, then renamed into place. Writing over an existing copy also mends a damaged one.
-    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(self.incoming())?;
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        fs::create_dir_all(path.with_file_name(""))?;
-        file.persist(path)?;
-        // Windows cannot open a folder to sync it, and journals its renames.
-        if cfg!(unix) {
-            path.ancestors().skip(1).take(2).try_for_each(|folder| File::open(folder)?.sync_all())?;
-        }
-        Ok(())
+    /// Starts an object that will be a file, whatever its size.
+    pub fn incoming(&self) -> Result<Incoming> {
+        self.folder.incoming()
+    }
+
+    /// The file of an object that came from an [`Incoming`].
+    pub fn path_of(&self, file: &Object) -> std::path::PathBuf {
+        self.folder.path(file.digest)
     }
 }
 

@@ -7,7 +7,7 @@ impl Writer<'_> {
     /// Returns whether the Project is new.
     pub fn create_project(&self, now: i64) -> Result<bool> {
         let inserted = self.sql.execute(
-            "INSERT INTO projects (project, created_by, created_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+            "INSERT INTO projects (project, policy, created_by, created_at) VALUES ($1, '{}', $2, $3) ON CONFLICT DO NOTHING",
             cells![self.access, self.access.principal().as_str(), now],
         )?;
         Ok(inserted > 0)

@@ -18,6 +18,7 @@ pub struct Acceptance {
 pub struct RunObjects {
     tasks: Option<Object>,
     snapshot: Option<Object>,
+    artifacts: Vec<Object>,
 }
 
 /// A Run that the last supervisor did not see to its end. Reading it still needs the authorizer.
@@ -29,8 +30,10 @@ pub struct Unfinished {
 }
 
 impl Store {
-    pub fn stage_run(&self, run: &Run) -> Result<RunObjects> {
+    /// `artifacts` are the files that its Nodes made.
+    pub fn stage_run(&self, run: &Run, artifacts: &[Object]) -> Result<RunObjects> {
         Ok(RunObjects {
+            artifacts: artifacts.to_vec(),
             tasks: (!run.tasks.is_empty()).then(|| self.stage(json::compact(&run.tasks))).transpose()?,
             snapshot: run.snapshot.as_ref().map(|snapshot| self.stage(snapshot.get())).transpose()?,
         })
@@ -71,6 +74,7 @@ impl Reader<'_> {
             state: RunState::Created,
             history: row.json()?,
             diagnostics: row.json()?,
+            progress: Vec::new(),
             result_snapshot_ref: row.optional(|row| row.text())?.map(Into::into),
             tasks: row.optional(|row| self.json_object(row.parsed()?))?.unwrap_or_default(),
             snapshot: row.optional(|row| self.json_object(row.parsed()?))?,
@@ -89,6 +93,7 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     fn keep_run_objects(&self, objects: &RunObjects) -> Result<[Option<Digest>; 2]> {
+        objects.artifacts.iter().try_for_each(|artifact| self.add_artifact(artifact))?;
         let keep = |object: &Option<Object>| object.as_ref().map(|object| self.keep(object)).transpose();
         Ok([keep(&objects.tasks)?, keep(&objects.snapshot)?])
     }

@@ -6,18 +6,19 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use pxflow_core::access::Authorized;
 
+use crate::Result;
 use crate::commit::Committer;
+use crate::folder::Folder;
 use crate::migrate::{MIGRATIONS, migrate};
-use crate::objects::Folder;
 use crate::sql::Sql;
 use crate::sqlite::Sqlite;
-use crate::{Object, Result};
 
 pub struct Store {
+    pub(crate) home: PathBuf,
     path: PathBuf,
     idle_readers: Mutex<Vec<Sqlite>>,
-    committer: Committer,
-    folder: Arc<Folder>,
+    pub(crate) committer: Committer,
+    pub(crate) folder: Arc<Folder>,
 }
 
 /// Reads of the one Project that was authorized.
@@ -49,8 +50,14 @@ impl Store {
             std::fs::remove_file(&backup).ok();
             ledger.copy_to(&backup)
         })?;
-        let folder = Arc::new(Folder::open(home.join("objects"))?);
-        Ok(Self { path, idle_readers: Mutex::default(), committer: Committer::start(ledger)?, folder })
+        let folder = Folder::open(home.join("objects"))?;
+        Ok(Self {
+            home: home.into(),
+            path,
+            idle_readers: Mutex::default(),
+            committer: Committer::start(ledger)?,
+            folder,
+        })
     }
 
     /// Sees what has been committed, and never waits for a write.
@@ -75,10 +82,5 @@ impl Store {
     {
         let (access, folder) = (access.clone(), self.folder.clone());
         self.committer.submit(move |sql| write(&Writer(Reader { sql, folder: &folder, access: &access })))
-    }
-
-    /// Readies bytes for a write to refer to. Large ones go to disk here, so that no commit waits on them.
-    pub fn stage(&self, bytes: impl AsRef<[u8]>) -> Result<Object> {
-        self.folder.stage(bytes.as_ref())
     }
 }

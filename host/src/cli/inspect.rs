@@ -77,13 +77,13 @@ fn describe(flow: Option<&Flow>, inspection: &Inspection<'_>) -> String {
     for (name, digest) in ["byteDigest", "semanticDigest", "revisionRef"].into_iter().zip(digests) {
         facts.extend(digest.map(|digest| vec![name.into(), digest.to_string()]));
     }
-    let row = |direction: &str, port: &Port| {
-        let (unit, about) =
-            (port.unit.clone().unwrap_or_default(), port.description.clone().unwrap_or_default());
-        vec![direction.into(), port.name().into(), port.ty.to_string(), unit, about]
-    };
-    let inputs = inspection.inputs.iter().map(|input| row("input", &input.port));
+    let inputs = inspection.inputs.iter().map(|input| port_row("input", &input.port));
     let ports: Vec<_> =
-        inputs.chain(inspection.results.iter().map(|result| row("result", &result.port))).collect();
+        inputs.chain(inspection.results.iter().map(|result| port_row("result", &result.port))).collect();
     [facts, ports].map(|rows| results::columns(&rows, |_| false)).join("\n\n").trim_end().to_owned()
+}
+
+pub fn port_row(side: &str, port: &Port) -> Vec<String> {
+    let (unit, about) = (port.unit.clone().unwrap_or_default(), port.description.clone().unwrap_or_default());
+    vec![side.into(), port.name().into(), port.ty.to_string(), unit, about]
 }

@@ -1,20 +1,29 @@
 //! The command line. Data goes to stdout and everything else to stderr. The exit code is 0 for success,
 //! 1 when the work failed or was refused, and 2 for wrong usage.
 
+mod component;
+mod context;
+mod grant;
+mod inputs;
 mod inspect;
+mod outcome;
+mod package;
 mod progress;
+mod project;
 mod results;
 mod run;
 mod source;
 mod supervisor;
 mod terminal;
+mod trust;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use pxflow_core::Faults;
+use pxflow_runtime::compiler;
 
-/// Runs typed Python calculations, each in a fresh WebAssembly sandbox, and keeps every Run.
+/// Runs typed calculations, each in a fresh WebAssembly sandbox, and keeps every Run.
 #[derive(Parser)]
 #[command(name = "pxlab", version, after_help = ENVIRONMENT)]
 struct Arguments {
@@ -23,8 +32,9 @@ struct Arguments {
 }
 
 const ENVIRONMENT: &str = "Environment:
-  PXLAB_HOME   Where Projects and Runs are kept
-  PXLAB_CACHE  Where the compiled interpreter is kept; safe to delete";
+  PXLAB_HOME       Where Projects and Runs are kept
+  PXLAB_CACHE      Where compiled code is kept; safe to delete
+  PXLAB_MEMORY_MB  The most that running sandboxes may use together";
 
 #[derive(Subcommand)]
 enum Command {
@@ -32,6 +42,25 @@ enum Command {
     Run(run::Arguments),
     /// Show a Flow's digests, ports and faults, without running it
     Inspect(inspect::Arguments),
+    /// Make, check, publish, install and activate packages
+    #[command(subcommand)]
+    Package(package::Command),
+    /// Try a built .wasm file directly
+    #[command(subcommand)]
+    Component(component::Command),
+    /// Allow a Function or a package a capability, or list the grants
+    Grant(grant::GrantArguments),
+    /// Show or set the most that a Project's Nodes may ask for
+    Policy(grant::PolicyArguments),
+    /// Make a publisher's signing key
+    #[command(subcommand)]
+    Key(trust::KeyCommand),
+    /// Choose whose signatures this installation accepts
+    #[command(subcommand)]
+    Trust(trust::Command),
+    /// Move a Project's work in or out
+    #[command(subcommand)]
+    Project(project::Command),
     /// Show whether the supervisor is running, and where
     Status(supervisor::StatusArguments),
     /// Stop the supervisor; unfinished Runs go on when it next starts
@@ -46,11 +75,21 @@ enum Command {
 type Done = Result<bool, Faults>;
 
 pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == compiler::COMMAND) {
+        return compiler::serve();
+    }
     let arguments = Arguments::parse();
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
     let done = match arguments.command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Inspect(arguments) => inspect::inspect(&arguments),
+        Command::Package(command) => package::main(command),
+        Command::Component(command) => component::main(command),
+        Command::Grant(arguments) => grant::grant(arguments),
+        Command::Policy(arguments) => grant::policy(&arguments),
+        Command::Key(command) => trust::key(command),
+        Command::Trust(command) => trust::main(command),
+        Command::Project(command) => project::main(command),
         Command::Status(arguments) => supervisor::status(&arguments),
         Command::Stop => supervisor::stop(),
         Command::Serve(arguments) => supervisor::serve(&arguments),
@@ -60,11 +99,4 @@ pub fn main() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) | Err(_) => ExitCode::FAILURE,
     }
-}
-
-/// For the commands that use a sandbox in this process.
-fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Faults> {
-    let executor =
-        pxflow_runtime::executor().map_err(|error| crate::protocol::broken("start threads", error))?;
-    Ok(executor.block_on(work))
 }

@@ -10,7 +10,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use unicode_width::UnicodeWidthStr;
 
-use super::terminal::plain;
+use super::Done;
+use super::terminal::{self, plain};
 use crate::client;
 
 const MAX_ROWS: usize = 40;
@@ -114,7 +115,7 @@ fn cell(value: &Value) -> String {
 }
 
 /// Six significant digits, and every digit before the point up to a million million.
-fn rounded(number: f64) -> String {
+pub fn rounded(number: f64) -> String {
     let magnitude = if number == 0.0 { 0 } else { number.abs().log10().floor() as i32 };
     let trimmed = |digits: &str| {
         if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }
@@ -127,6 +128,21 @@ fn rounded(number: f64) -> String {
     scientific
         .split_once('e')
         .map_or(scientific.clone(), |(digits, exponent)| format!("{}e{exponent}", trimmed(digits)))
+}
+
+/// Prints `items` as JSON or with a row for each. With no items and no JSON, it says `none`.
+pub fn list<T: serde::Serialize>(
+    items: &[T],
+    as_json: bool,
+    row: impl Fn(&T) -> Vec<String>,
+    none: &str,
+) -> Done {
+    match (as_json, items) {
+        (true, _) => terminal::print_json(&items)?,
+        (false, []) => terminal::say(none),
+        (false, _) => terminal::print(&columns(&items.iter().map(row).collect::<Vec<_>>(), |_| false))?,
+    }
+    Ok(true)
 }
 
 /// Aligns rows of cells, to the right in the columns that `is_numeric`. A cell stays on its one line.

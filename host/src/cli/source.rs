@@ -1,21 +1,17 @@
-//! Opens the FILE of a command: Python source, evaluated in the sandbox, or a `.pxflow` document.
+//! Opens the FILE of a command: Python source, evaluated in the sandbox, a `.pxflow` or an export folder.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use pxflow_core::flow::{DetectedFormat, Draft, Flow};
-use pxflow_core::value::MAX_PAYLOAD_BYTES;
 use pxflow_core::{Code, Diagnostic, Digest, Faults};
-use pxflow_runtime::authoring;
 
-use super::progress::Spinner;
-use super::{block_on, terminal};
-use crate::home;
+use super::{context, terminal};
+use crate::client::moving;
+use crate::files::{read, unreadable};
 
 #[derive(clap::Args)]
 pub struct Source {
-    /// A .py file that declares a Flow, or a .pxflow document
+    /// A .py file that declares a Flow, a .pxflow document, or an export folder
     pub file: PathBuf,
     /// Which Flow, where the file declares several
     #[arg(long, value_name = "KEY")]
@@ -33,6 +29,9 @@ pub struct Opened {
 impl Source {
     pub fn open(&self) -> Opened {
         let mut opened = Opened { draft: Err(Faults::default()), byte_digest: None, read_only: None };
+        if self.file.is_dir() {
+            return Opened { draft: self.exported(), ..opened };
+        }
         let is_python = self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("py"));
         opened.draft = read(&self.file).map_err(Faults::from).and_then(|bytes| {
             if is_python {
@@ -62,33 +61,34 @@ impl Source {
         else {
             return Err(unreadable(&self.file, "its name is not valid Unicode").into());
         };
-        let (cache, spinner) = (home::folders()?.cache, Spinner::default());
-        let (draft, log) =
-            block_on(authoring::declare(&cache, folder, name, self.flow.as_deref(), &|step| {
-                spinner.show(step)
-            }))?;
-        spinner.finish();
-        terminal::show_log(name, &log);
-        draft
+        let show = |log: &str| terminal::show_log(name, log);
+        context::authoring(async |authoring| {
+            authoring.declare(folder, name, self.flow.as_deref(), &show).await
+        })
     }
-}
 
-/// Stops at the size limit, so that naming a huge file or an endless device by mistake is harmless.
-pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
-    let mut bytes = Vec::new();
-    let limit = MAX_PAYLOAD_BYTES as u64;
-    File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|error| unreadable(path, error))?;
-    if bytes.len() > MAX_PAYLOAD_BYTES {
-        return Err(Diagnostic::new(
-            Code::ResourceLimit,
-            format!("{} is larger than {} MiB", path.display(), limit >> 20),
-        ));
+    fn exported(&self) -> Result<Draft, Faults> {
+        let documents = moving::read_folder(&self.file)?;
+        let mut chosen = documents
+            .flows
+            .iter()
+            .filter(|flow| self.flow.as_ref().is_none_or(|key| key == flow.flow_key.as_str()));
+        let fault = match (chosen.next(), chosen.next()) {
+            (Some(document), None) => {
+                let mut draft = Draft::from(Flow::new(document.clone(), &|_| Ok(None))?);
+                draft.functions = documents.functions_of(document);
+                return Ok(draft);
+            }
+            (None, _) => Diagnostic::new(Code::TargetNotFound, "the folder has no such Flow"),
+            _ => {
+                Diagnostic::new(Code::AmbiguousTarget, "the folder has several Flows; name one with `--flow`")
+            }
+        };
+        Err(fault
+            .suggest(
+                self.flow.as_deref().unwrap_or_default(),
+                documents.flows.iter().map(|flow| flow.flow_key.as_str()),
+            )
+            .into())
     }
-    Ok(bytes)
-}
-
-pub fn unreadable(path: &Path, reason: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::new(Code::FileUnreadable, format!("cannot read {}: {reason}", path.display()))
 }

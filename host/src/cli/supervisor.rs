@@ -3,10 +3,8 @@
 use std::time::Duration;
 
 use pxflow_core::json;
-use pxflow_runtime::authoring;
 
-use super::progress::Spinner;
-use super::{Done, block_on, terminal};
+use super::{Done, context, terminal};
 use crate::client::local;
 use crate::home::{self, Address};
 use crate::server;
@@ -60,26 +58,19 @@ pub fn stop() -> Done {
 }
 
 pub fn serve(arguments: &ServeArguments) -> Done {
-    let folders = home::folders()?;
+    let (folders, machine) = (home::folders()?, context::machine()?);
     if arguments.supervisor {
-        return Ok(server::supervise(folders, Duration::from_secs(arguments.idle_seconds)));
+        return Ok(server::supervise(folders, machine, Duration::from_secs(arguments.idle_seconds)));
     }
-    let (spinner, home) = (Spinner::default(), folders.home.display().to_string());
+    prepare()?;
+    let home = folders.home.display().to_string();
     let ready = |address: &Address| {
-        spinner.finish();
-        terminal::say(&format!("Serving {home} at {}. The token is in its supervisor.json.", address.url));
+        terminal::say(&format!("Serving {home} at {}. The token is in its supervisor.json.", address.url))
     };
-    server::serve(
-        folders,
-        &server::Options { idle_limit: None, progress: &|step| spinner.show(step), ready: &ready },
-    )?;
+    server::serve(folders, &server::Options { idle_limit: None, machine, ready: &ready })?;
     Ok(true)
 }
 
 pub fn prepare() -> Done {
-    let spinner = Spinner::default();
-    let prepared = block_on(authoring::prepare(&home::folders()?.cache, &|step| spinner.show(step)));
-    spinner.finish();
-    prepared??;
-    Ok(true)
+    context::authoring(async |authoring| Ok(authoring.prepare().await.map(|()| true)?))
 }

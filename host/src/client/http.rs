@@ -6,9 +6,11 @@ use std::time::Duration;
 use pxflow_core::value::MAX_PAYLOAD_BYTES;
 use pxflow_core::{Diagnostic, Faults};
 use serde::de::DeserializeOwned;
-use ureq::Agent;
-use ureq::http::{Method, Request, header};
+use ureq::http::request::Builder;
+use ureq::http::{Method, Request, Response, header};
+use ureq::{Agent, AsSendBody, Body};
 
+use crate::files::open_file;
 use crate::home::Address;
 use crate::protocol::{self, Refusal, Status, broken};
 
@@ -22,6 +24,14 @@ pub struct Connection {
     address: Arc<Address>,
     pub status: Arc<Status>,
     process: u32,
+}
+
+#[derive(Clone, Copy)]
+pub enum Payload<'a> {
+    Nothing,
+    Json(&'a str),
+    Bytes(&'a [u8]),
+    File(&'a std::path::Path),
 }
 
 pub enum Failed {
@@ -43,7 +53,7 @@ impl Connection {
     /// Asks whoever is at `address` what it is.
     pub fn greet(address: Address) -> Result<Self, Failed> {
         let greeter = agent(GREETING_TIMEOUT);
-        let status = parse(&send(&greeter, &address, Method::GET, "/v1/status", "")?)
+        let status = parse(&whole(send(&greeter, &address, Method::GET, "/v1/status", Payload::Nothing)?)?)
             .map_err(|fault| Failed::Refused(fault.into()))?;
         Ok(Self {
             agent: agent(ANSWER_TIMEOUT),
@@ -67,8 +77,8 @@ impl Connection {
         self.process == std::process::id()
     }
 
-    pub fn send(&self, method: Method, path: &str, body: &str) -> Result<Vec<u8>, Failed> {
-        send(&self.agent, &self.address, method, path, body)
+    pub fn send(&self, method: Method, path: &str, payload: Payload<'_>) -> Result<Body, Failed> {
+        send(&self.agent, &self.address, method, path, payload)
     }
 }
 
@@ -78,31 +88,44 @@ fn agent(timeout: Duration) -> Agent {
     config.timeout_recv_response(Some(timeout)).build().new_agent()
 }
 
-fn send(agent: &Agent, address: &Address, method: Method, path: &str, body: &str) -> Result<Vec<u8>, Failed> {
-    if body.len() > MAX_PAYLOAD_BYTES {
-        return Err(Failed::Refused(protocol::too_large().into()));
-    }
-    let exchange = || {
-        let request = Request::builder()
-            .method(&method)
-            .uri(format!("{}{path}", address.url.trim_end_matches('/')))
-            .header(header::AUTHORIZATION, format!("Bearer {}", address.token))
-            .header(protocol::VERSION_HEADER, protocol::VERSION);
-        let mut response = match method {
-            Method::GET => agent.run(request.body(())?)?,
-            _ => agent.run(request.header(header::CONTENT_TYPE, "application/json").body(body)?)?,
-        };
-        Ok::<_, ureq::Error>((
-            response.status(),
-            response.body_mut().with_config().limit(u64::MAX).read_to_vec()?,
-        ))
+fn send(
+    agent: &Agent,
+    address: &Address,
+    method: Method,
+    path: &str,
+    payload: Payload<'_>,
+) -> Result<Body, Failed> {
+    let request = Request::builder()
+        .method(&method)
+        .uri(format!("{}{path}", address.url.trim_end_matches('/')))
+        .header(header::AUTHORIZATION, format!("Bearer {}", address.token))
+        .header(protocol::VERSION_HEADER, protocol::VERSION);
+    let sent = match payload {
+        Payload::Nothing if method == Method::GET => run(agent, request, ()),
+        Payload::Nothing => run(agent, request, ""),
+        Payload::Json(text) if text.len() > MAX_PAYLOAD_BYTES => {
+            return Err(Failed::Refused(protocol::too_large().into()));
+        }
+        Payload::Json(text) => run(agent, request.header(header::CONTENT_TYPE, "application/json"), text),
+        Payload::Bytes(bytes) => run(agent, request, bytes),
+        Payload::File(path) => {
+            run(agent, request, open_file(path).map_err(|fault| Failed::Refused(fault.into()))?)
+        }
     };
-    match exchange().map_err(|error| Failed::Unreachable(format!("{error} ({})", address.url)))? {
-        (status, answer) if status.is_success() => Ok(answer),
-        (_, answer) => Err(Failed::Refused(
-            parse::<Refusal>(&answer).map_or_else(Faults::from, |refusal| refusal.diagnostics),
-        )),
+    let response = sent.map_err(|error| Failed::Unreachable(format!("{error} ({})", address.url)))?;
+    if response.status().is_success() {
+        return Ok(response.into_body());
     }
+    let refusal = parse::<Refusal>(&whole(response.into_body())?);
+    Err(Failed::Refused(refusal.map_or_else(Faults::from, |refusal| refusal.diagnostics)))
+}
+
+fn run(agent: &Agent, request: Builder, body: impl AsSendBody) -> Result<Response<Body>, ureq::Error> {
+    agent.run(request.body(body)?)
+}
+
+pub fn whole(mut body: Body) -> Result<Vec<u8>, Failed> {
+    body.with_config().limit(u64::MAX).read_to_vec().map_err(|error| Failed::Unreachable(error.to_string()))
 }
 
 pub fn parse<T: DeserializeOwned>(answer: &[u8]) -> Result<T, Diagnostic> {

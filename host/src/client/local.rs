@@ -7,12 +7,12 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use pxflow_core::{Diagnostic, Faults};
-use pxflow_runtime::authoring;
+use pxflow_runtime::Authoring;
 use semver::Version;
 use ureq::http::Method;
 
-use super::http::{Connection, Failed, parse};
-use crate::home::{Address, Folders, Home};
+use super::http::{Connection, Failed, Payload, parse, whole};
+use crate::home::{Address, Folders, Home, MEMORY_VARIABLE};
 use crate::protocol::{RELEASE, Status, broken};
 
 /// A supervisor that is starting may first have to compile the interpreter.
@@ -71,7 +71,10 @@ fn is_older(status: &Status) -> bool {
 /// Returns whether it has gone.
 fn stop_at(home: &Home<'_>, connection: &Connection, only_if_idle: bool) -> Result<bool, Faults> {
     let (address, started) = (home.address(), Instant::now());
-    match connection.send(Method::POST, &format!("/v1/stop?ifIdle={only_if_idle}"), "") {
+    match connection
+        .send(Method::POST, &format!("/v1/stop?ifIdle={only_if_idle}"), Payload::Nothing)
+        .and_then(whole)
+    {
         Ok(answer) if parse::<serde_json::Value>(&answer)?["stopping"] == false => return Ok(false),
         Err(Failed::Refused(faults)) => return Err(faults),
         // It may be gone before its answer is out.
@@ -97,7 +100,7 @@ fn start(folders: &Folders, program: &Path) -> Result<Address, Faults> {
     let cannot_run = |error| broken(format!("run {}", program.display()), error);
     // Compiling in a child of ours shows its progress here, and leaves the supervisor's memory small.
     // If it fails, the supervisor tries too and reports why.
-    if !authoring::is_prepared(&folders.cache) {
+    if !Authoring::is_prepared(&folders.cache) {
         let mut prepare = Command::new(program);
         let ended = prepare
             .arg("prepare")
@@ -119,7 +122,9 @@ fn start(folders: &Folders, program: &Path) -> Result<Address, Faults> {
         .env("PXLAB_CACHE", &folders.cache);
     // Windows cannot open a socket without SystemRoot.
     command.envs(
-        [IDLE_VARIABLE, "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
+        [IDLE_VARIABLE, MEMORY_VARIABLE, "SystemRoot"]
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?))),
     );
     command.current_dir(folders.home.ancestors().last().unwrap_or(&folders.home));
     #[cfg(windows)]

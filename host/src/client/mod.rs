@@ -2,18 +2,25 @@
 
 mod http;
 pub mod local;
+pub mod moving;
 
-use std::path::PathBuf;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use pxflow_core::flow::{Draft, FlowPlan, SaveFlow};
 use pxflow_core::run::{Inputs, RunCommand};
-use pxflow_core::{CommandId, Digest, Faults, FlowTarget, PortKey, Project, RunRef, json};
-use ureq::http::Method;
+use pxflow_core::{
+    Code, CommandId, Diagnostic, Digest, Faults, FlowKey, FlowTarget, Hasher, PortKey, Project, RunRef, json,
+};
+use serde::de::DeserializeOwned;
+use ureq::Body;
+pub use ureq::http::Method;
 
-pub use self::http::parse;
-use self::http::{Connection, Failed};
+use self::http::{Connection, Failed, whole};
+pub use self::http::{Payload, parse};
+use crate::files;
 use crate::home::{Address, Folders};
 
 /// Every request is safe to repeat, so a supervisor that left or died is simply started again.
@@ -34,34 +41,38 @@ pub struct Client {
     connection: Mutex<Option<Connection>>,
 }
 
+/// A user's text as one part of a URL.
+pub fn escaped(text: &str) -> impl std::fmt::Display {
+    percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC)
+}
+
 impl Client {
-    pub fn connect(endpoint: Endpoint, project: Project) -> Result<Self, Faults> {
-        let client = Self { endpoint, project, connection: Mutex::default() };
-        client.connection()?;
-        Ok(client)
+    /// It connects when it is first used.
+    pub fn new(endpoint: Endpoint, project: Project) -> Self {
+        Self { endpoint, project, connection: Mutex::default() }
+    }
+
+    pub fn connect(&self) -> Result<(), Faults> {
+        self.connection().map(drop)
     }
 
     /// Returns whether the Project is new.
     pub fn create_project(&self) -> Result<bool, Faults> {
-        Ok(parse::<serde_json::Value>(&self.send(Method::PUT, &self.in_project(""), "")?)?["created"] == true)
+        Ok(self.ask::<serde_json::Value>(Method::PUT, "", Payload::Nothing)?["created"] == true)
     }
 
     pub fn save(&self, draft: &Draft) -> Result<FlowPlan, Faults> {
         let save = SaveFlow { document: draft.flow.document().clone(), functions: draft.functions.clone() };
-        let saved = self.send(Method::POST, &self.in_project("/flows"), &json::compact(&save));
-        Ok(parse(&saved.map_err(|faults| draft.locate(faults))?)?)
+        self.ask(Method::POST, "/flows", Payload::Json(&json::compact(&save)))
+            .map_err(|faults| draft.locate(faults))
     }
 
     /// The revision's canonical bytes.
-    pub fn flow_revision(&self, target: &FlowTarget) -> Result<Vec<u8>, Faults> {
-        self.send(
-            Method::GET,
-            &self.in_project(&format!("/flows/{}/revisions/{}", target.flow_key, target.revision_ref)),
-            "",
-        )
+    pub fn flow_revision(&self, flow_key: &FlowKey, revision_ref: Digest) -> Result<Vec<u8>, Faults> {
+        self.get(&format!("/flows/{flow_key}/revisions/{revision_ref}"))
     }
 
-    pub fn target(&self, flow_key: &pxflow_core::FlowKey, revision_ref: Digest) -> FlowTarget {
+    pub fn target(&self, flow_key: &FlowKey, revision_ref: Digest) -> FlowTarget {
         FlowTarget::in_project(self.project.clone(), flow_key.clone(), revision_ref)
     }
 
@@ -76,18 +87,80 @@ impl Client {
     ) -> Result<Vec<u8>, Faults> {
         let command_id = command_id.unwrap_or_else(|| uuid::Uuid::now_v7().to_string().into());
         let command = RunCommand::new(command_id, target, results).encode(inputs);
-        self.send(Method::POST, &format!("/v1/runs?waitMs={}", wait.as_millis()), &command)
+        self.send(
+            Method::POST,
+            &format!("/v1/runs?waitMs={}", wait.as_millis()),
+            Payload::Json(&command),
+            whole,
+        )
     }
 
     /// The Run's JSON, once it has ended or `wait` has passed.
     pub fn run(&self, run_ref: &RunRef, wait: Duration) -> Result<Vec<u8>, Faults> {
-        let run_ref =
-            percent_encoding::utf8_percent_encode(run_ref.as_str(), percent_encoding::NON_ALPHANUMERIC);
-        self.send(Method::GET, &self.in_project(&format!("/runs/{run_ref}?waitMs={}", wait.as_millis())), "")
+        self.get(&format!("/runs/{}?waitMs={}", escaped(run_ref.as_str()), wait.as_millis()))
     }
 
-    fn in_project(&self, rest: &str) -> String {
-        format!("/v1/workspaces/{}/projects/{}{rest}", self.project.workspace_key, self.project.project_key)
+    /// The JSON of the entries that match.
+    pub fn catalog(&self, query: &str) -> Result<Vec<u8>, Faults> {
+        self.get(&format!("/catalog?query={}", escaped(query)))
+    }
+
+    pub fn upload(&self, artifact: Payload<'_>) -> Result<Digest, Faults> {
+        let answer: serde_json::Value = self.ask(Method::POST, "/artifacts", artifact)?;
+        Ok(answer["artifactRef"].as_str().unwrap_or_default().parse()?)
+    }
+
+    pub fn download(&self, artifact: Digest, path: &Path) -> Result<(), Faults> {
+        self.save_as(&format!("/artifacts/{artifact}"), path, Some(artifact))
+    }
+
+    /// Streams an answer to `path`, which it replaces only once all has come and has the `expected` digest.
+    pub fn save_as(&self, route: &str, path: &Path, expected: Option<Digest>) -> Result<(), Faults> {
+        let mut answer =
+            self.send(Method::GET, &self.in_project(route), Payload::Nothing, |body| Ok(body.into_reader()))?;
+        files::replace(path, |file| {
+            let (mut hasher, mut piece) = (Hasher::default(), vec![0; 256 << 10]);
+            let mut copy = || loop {
+                let count = answer.read(&mut piece)?;
+                if count == 0 {
+                    return Ok::<_, std::io::Error>(());
+                }
+                hasher.update(&piece[..count]);
+                file.write_all(&piece[..count])?;
+            };
+            copy().map_err(|error| files::unwritable(path, error))?;
+            let changed = expected.filter(|expected| *expected != hasher.finish());
+            changed.map_or(Ok(()), |digest| {
+                Err(Diagnostic::new(Code::StorageDamaged, format!("what arrived is not {digest}")).into())
+            })
+        })
+    }
+
+    /// A request to a route of this client's Project.
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        route: &str,
+        payload: Payload<'_>,
+    ) -> Result<T, Faults> {
+        self.ask_installation(method, &self.in_project(route), payload)
+    }
+
+    pub fn ask_installation<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        payload: Payload<'_>,
+    ) -> Result<T, Faults> {
+        Ok(parse(&self.send(method, path, payload, whole)?)?)
+    }
+
+    fn get(&self, route: &str) -> Result<Vec<u8>, Faults> {
+        self.send(Method::GET, &self.in_project(route), Payload::Nothing, whole)
+    }
+
+    fn in_project(&self, route: &str) -> String {
+        format!("/v1/workspaces/{}/projects/{}{route}", self.project.workspace_key, self.project.project_key)
     }
 
     fn connection(&self) -> Result<Connection, Faults> {
@@ -102,15 +175,21 @@ impl Client {
         Ok(connection.insert(usable).clone())
     }
 
-    fn send(&self, method: Method, path: &str, body: &str) -> Result<Vec<u8>, Faults> {
+    fn send<T>(
+        &self,
+        method: Method,
+        path: &str,
+        payload: Payload<'_>,
+        read: fn(Body) -> Result<T, Failed>,
+    ) -> Result<T, Faults> {
         for _ in 1..TRIES {
-            match self.connection()?.send(method.clone(), path, body) {
+            match self.connection()?.send(method.clone(), path, payload).and_then(read) {
                 Err(Failed::Unreachable(_)) => {
                     *self.connection.lock().unwrap_or_else(PoisonError::into_inner) = None
                 }
                 answered => return Ok(answered?),
             }
         }
-        Ok(self.connection()?.send(method, path, body)?)
+        Ok(self.connection()?.send(method, path, payload).and_then(read)?)
     }
 }

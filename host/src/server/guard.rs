@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use pxflow_core::{Code, Diagnostic, Digest};
 
 use super::Supervisor;
-use super::routes::Refused;
+use super::wire::Refused;
 use crate::protocol::{ACCEPTED_VERSIONS, VERSION_HEADER, incompatible};
 
 /// Any release must be able to find out what this one is, and to stop it.

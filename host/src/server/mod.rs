@@ -2,6 +2,7 @@
 
 mod guard;
 mod routes;
+mod wire;
 
 use std::fs::File;
 use std::io::Write;
@@ -11,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use axum::serve::ListenerExt;
 use pxflow_core::{Diagnostic, Faults, PrincipalRef, json};
-use pxflow_runtime::{Progress, Service};
+use pxflow_runtime::{Machine, Service};
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
 
@@ -36,7 +37,7 @@ pub struct Supervisor {
 pub struct Options<'a> {
     /// Without it, the supervisor stays until it is stopped.
     pub idle_limit: Option<Duration>,
-    pub progress: &'a (dyn Fn(Progress) + Sync),
+    pub machine: Machine,
     /// Called once requests are being accepted.
     pub ready: &'a dyn Fn(&Address),
 }
@@ -47,12 +48,27 @@ pub fn serve(folders: Folders, options: &Options<'_>) -> Result<(), Faults> {
     home.create()?;
     let lock = lock(&home)?;
     home.withdraw();
+    raise_open_files();
     let executor = pxflow_runtime::executor().map_err(|error| broken("start threads", error))?;
     let served = executor.block_on(serve_until_unwanted(folders, options));
     executor.shutdown_timeout(Duration::from_secs(2));
     // Only the end of the process releases the home, so a client that sees it free knows we are gone.
     std::mem::forget(lock);
     served
+}
+
+/// Every running guest may hold hundreds, and the usual soft limit is 1,024 in all.
+fn raise_open_files() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
+        // macOS refuses more than this, whatever its hard limit says.
+        let fallback = Rlimit { current: Some(10_240), maximum };
+        setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })
+            .or_else(|_| setrlimit(Resource::Nofile, fallback))
+            .ok();
+    }
 }
 
 fn lock(home: &Home<'_>) -> Result<File, Diagnostic> {
@@ -69,7 +85,7 @@ fn lock(home: &Home<'_>) -> Result<File, Diagnostic> {
 
 async fn serve_until_unwanted(folders: Folders, options: &Options<'_>) -> Result<(), Faults> {
     let owner = PrincipalRef::from("principal_local".to_owned());
-    let service = Service::open(&folders, owner.clone(), options.progress).await?;
+    let service = Service::open(&folders.home, options.machine.clone(), owner.clone())?;
     let cannot_listen = |error| broken("listen on loopback", error);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(cannot_listen)?;
     let address = Address {
@@ -137,13 +153,12 @@ fn new_token() -> Result<String, Diagnostic> {
 }
 
 /// Serves for a client that started us. It reads one line: our address, or why there is none.
-pub fn supervise(folders: Folders, idle_limit: Duration) -> bool {
+pub fn supervise(folders: Folders, machine: Machine, idle_limit: Duration) -> bool {
     // With a session of our own, neither the starter's Ctrl-C nor its closed terminal reaches us.
     #[cfg(unix)]
     rustix::process::setsid().ok();
     let tell =
         |started: Result<&Address, &Faults>| drop(writeln!(std::io::stdout(), "{}", json::compact(&started)));
-    let options =
-        Options { idle_limit: Some(idle_limit), progress: &|_| {}, ready: &|address| tell(Ok(address)) };
+    let options = Options { idle_limit: Some(idle_limit), machine, ready: &|address| tell(Ok(address)) };
     serve(folders, &options).inspect_err(|faults| tell(Err(faults))).is_ok()
 }

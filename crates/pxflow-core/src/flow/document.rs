@@ -76,6 +76,31 @@ pub enum NodeTarget {
     },
 }
 
+impl NodeTarget {
+    /// Of a Project's own Function.
+    pub fn version_ref(&self) -> Option<Digest> {
+        match self {
+            Self::ProjectFunction { version_ref, .. } => Some(*version_ref),
+            _ => None,
+        }
+    }
+
+    pub fn project_function_key(&self) -> Option<&FunctionKey> {
+        match self {
+            Self::ProjectFunction { function_key, .. } => Some(function_key),
+            _ => None,
+        }
+    }
+
+    /// `None` for a Project's own Function.
+    pub fn release(&self) -> Option<&Release> {
+        match self {
+            Self::Function { release, .. } | Self::Component { release, .. } => Some(release),
+            Self::ProjectFunction { .. } => None,
+        }
+    }
+}
+
 /// The exact bytes of a publisher's package.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

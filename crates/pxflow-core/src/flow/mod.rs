@@ -5,6 +5,7 @@ mod codec;
 mod document;
 mod draft;
 mod presentation;
+mod settings;
 mod wiring;
 
 pub use change::*;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{Binding, FlowDocument, NodeTarget};
+use super::{Binding, FlowDocument, NodeTarget, settings};
 use crate::diagnostic::listed;
 use crate::port::{Contract, Interface, Ports};
 use crate::types::{Closure, Shape};
@@ -22,6 +22,8 @@ pub struct Wiring {
     pub steps: Vec<Vec<Link>>,
     /// The link into each public result, in order.
     pub results: Vec<Link>,
+    /// Each Node's settings, as a canonical JSON object.
+    pub settings: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -82,20 +84,24 @@ pub fn wire(document: &FlowDocument, resolver: &Resolver<'_>, faults: &mut Fault
     });
     let result_links = result_links.collect();
     check_cycles(&steps, &step_links, faults);
+    let settings = document.nodes.iter().zip(&steps).map(|(node, step)| {
+        let declared = step.interface.as_ref().and_then(|interface| interface.settings.as_ref());
+        faults
+            .note(settings::canonical(node, declared).map_err(|faults| faults.under(&step.path)))
+            .unwrap_or_default()
+    });
+    let settings = settings.collect();
     Wiring {
         interface: Interface { inputs, results, settings: None },
         steps: step_links,
         results: result_links,
+        settings,
     }
 }
 
 fn steps<'a>(document: &'a FlowDocument, resolver: &Resolver<'_>, faults: &mut Faults) -> Vec<Step<'a>> {
     let nodes = document.nodes.iter().enumerate().map(|(index, node)| {
         let path = format!("/nodes/{index}");
-        if node.settings.is_some() && !matches!(node.target, NodeTarget::Component { .. }) {
-            let fault = Diagnostic::new(Code::SchemaUnknownField, "only a Component's Node has `settings`");
-            faults.push(fault.at(format!("{path}/settings")));
-        }
         let interface =
             faults.note(resolver(&node.target).map_err(|fault| fault.at(format!("{path}/target"))));
         Step {

@@ -26,10 +26,21 @@ pub struct Run {
     pub diagnostics: Faults,
     /// Once the Run has ended, each Node that started, in the order that they ended.
     pub tasks: Vec<Task>,
+    /// While it runs: the latest report of each running Node that has made one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub progress: Vec<NodeProgress>,
     /// The ResultSnapshot, byte for byte as it was recorded.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<ResultSnapshot>")]
     pub snapshot: Option<Box<RawValue>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NodeProgress {
+    pub node_key: NodeKey,
+    pub fraction: f64,
+    pub message: String,
 }
 
 /// The computing of one Node.
@@ -67,6 +78,30 @@ pub struct Provenance {
     pub environment: Environment,
     /// Each Node that the results needed, in the document's order.
     pub nodes: Vec<NodeProvenance>,
+    /// The files that its Nodes made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub artifacts: Vec<ArtifactProvenance>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ArtifactProvenance {
+    pub artifact_ref: Digest,
+    pub size: u64,
+    /// As the Node says. Nothing checks it against the bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub media_type: Option<String>,
+    /// Of the file that the Node wrote, where it had a plain one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extension: Option<String>,
+    pub source: ArtifactSource,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ArtifactSource {
+    pub node_key: NodeKey,
+    pub result_key: PortKey,
 }
 
 /// What ran the Python Nodes. It leaves out our own release, so that an upgrade keeps it.

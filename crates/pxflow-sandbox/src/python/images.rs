@@ -3,9 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
 
 use lru::LruCache;
 use pxflow_core::Digest;
@@ -13,10 +11,9 @@ use tokio::sync::OnceCell;
 use wasmtime::Result;
 
 use super::interpreter::Interpreter;
-use crate::Image;
+use crate::{Image, compiled};
 
 const MAX_OPEN: NonZeroUsize = NonZeroUsize::new(64).unwrap();
-const MAX_DISK_BYTES: u64 = 2 << 30;
 
 pub struct Images {
     base: Image,
@@ -65,31 +62,11 @@ impl Images {
         let folder = interpreter.installation.images();
         let path = folder.join(key.hex());
         if let Ok(image) = interpreter.load_image(&path) {
-            fs::File::open(&path)?.set_modified(SystemTime::now()).ok();
+            compiled::mark_used(&path);
             return Ok(image);
         }
         let (_, memory) = interpreter.preload(&self.base, &imports).await?;
-        make_room(&folder)?;
+        compiled::make_room(&folder)?;
         interpreter.save_image(&path, &memory)
     }
-}
-
-/// Removes the images that were opened longest ago. One that is in use stays mapped.
-fn make_room(folder: &Path) -> Result<()> {
-    let mut files: Vec<_> = fs::read_dir(folder)?
-        .flatten()
-        .filter_map(|entry| {
-            let metadata = entry.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
-        })
-        .collect();
-    files.sort();
-    let mut total = 0;
-    for (_, bytes, path) in files.iter().rev() {
-        total += bytes;
-        if total > MAX_DISK_BYTES {
-            fs::remove_file(path).ok();
-        }
-    }
-    Ok(())
 }

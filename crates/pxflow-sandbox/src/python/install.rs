@@ -1,7 +1,6 @@
 //! The one-time work of turning the embedded interpreter into native code, bytecode and an image.
 
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -10,11 +9,9 @@ use serde_json::json;
 use tokio::task::JoinSet;
 use wasmtime::error::Context;
 use wasmtime::{Engine, Result};
-use wasmtime_wasi::FsPerms;
 
 use super::interpreter::{Interpreter, expect_success};
-use crate::mounts::Mount;
-use crate::{Image, compiled};
+use crate::{Image, Mount, Sandbox, compiled, engine};
 
 const CODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/python.wasm.zst"));
 const MEMORY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/python.memory.zst"));
@@ -41,15 +38,13 @@ pub struct Installation {
 }
 
 /// How many sandboxes compile the standard library side by side.
-pub fn shards() -> u32 {
+fn shards() -> u32 {
     std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8) as u32)
 }
 
 impl Installation {
     pub fn of(engine: &Engine, cache: &Path) -> Self {
-        let mut hasher = DefaultHasher::new();
-        engine.precompile_compatibility_hash().hash(&mut hasher);
-        let name = format!("python-{}-{:016x}", &env!("PYTHON_DIGEST")[..32], hasher.finish());
+        let name = format!("python-{}-{}", &env!("PYTHON_DIGEST")[..32], engine::fingerprint(engine));
         let folder = cache.join("interpreters").join(name);
         Self { ready: folder.join("ready"), folder }
     }
@@ -81,8 +76,7 @@ impl Installation {
     /// An installation that does not load is made again. One process does that while the others wait.
     pub async fn load_or_install<T>(
         &self,
-        engine: &Engine,
-        scratch: &Path,
+        sandbox: &Arc<Sandbox>,
         progress: &(dyn Fn(Progress) + Sync),
         load: impl Fn() -> Result<T>,
     ) -> Result<T> {
@@ -105,24 +99,19 @@ impl Installation {
             return Ok(loaded);
         }
         remove_unused(&parent);
-        self.install(engine, scratch, progress).await?;
+        self.install(sandbox, progress).await?;
         load()
     }
 
-    async fn install(
-        &self,
-        engine: &Engine,
-        scratch: &Path,
-        progress: &(dyn Fn(Progress) + Sync),
-    ) -> Result<()> {
+    async fn install(&self, sandbox: &Arc<Sandbox>, progress: &(dyn Fn(Progress) + Sync)) -> Result<()> {
         progress(Progress::CompilingInterpreter);
         fs::remove_dir_all(&self.folder).ok();
         compiled::create_folder(&self.images())?;
-        compiled::save(&self.code(), &engine.precompile_component(&zstd::decode_all(CODE)?)?)?;
+        compiled::save(&self.code(), &sandbox.engine.precompile_component(&zstd::decode_all(CODE)?)?)?;
 
         progress(Progress::CompilingLibrary);
         self.unpack_files().with_context(|| format!("cannot write in {}", self.folder.display()))?;
-        let interpreter = Arc::new(Interpreter::load(engine, self, scratch)?);
+        let interpreter = Arc::new(Interpreter::load(sandbox, self)?);
         let (blank_path, started_path) = (self.folder.join("blank"), self.folder.join("started"));
         let blank = interpreter.save_image(&blank_path, &zstd::decode_all(MEMORY)?)?;
         let started = interpreter.save_image(&started_path, &interpreter.start(&blank).await?)?;
@@ -152,7 +141,7 @@ impl Installation {
         let mut calls = JoinSet::new();
         for shard in 0..shards() {
             let (interpreter, image) = (interpreter.clone(), image.clone());
-            let writable = Mount { host: self.files().into(), guest: "/out", access: FsPerms::ReadWrite };
+            let writable = Mount::writable(self.files(), "/out");
             let request = json!({"shard": shard, "shards": shards(), "out": writable.guest}).to_string();
             calls.spawn(async move {
                 interpreter.prepare(&image, vec![writable], "precompile", request.as_bytes()).await

@@ -3,14 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use wasmtime::component::{Component, Linker};
-use wasmtime::{Engine, Result, format_err};
-use wasmtime_wasi::FsPerms;
+use wasmtime::component::Component;
+use wasmtime::{Result, Store, format_err};
 
 use super::install::Installation;
-use crate::call::{self, Call, Guest};
-use crate::mounts::{Mount, Mounts};
-use crate::{Image, Limits, Outcome, compiled};
+use crate::guest::Guest;
+use crate::{Authority, Failure, Image, Mount, Outcome, Sandbox, compiled, world};
 
 const PREFIX: &str = "/usr/local";
 const STACK_BYTES: usize = match usize::from_str_radix(env!("PYTHON_STACK_BYTES"), 10) {
@@ -33,46 +31,56 @@ const ENVIRONMENT: [(&str, &str); 8] = [
 
 pub struct Interpreter {
     pub installation: Installation,
-    linker: Linker<Guest>,
+    sandbox: Arc<Sandbox>,
     code: Component,
     library: Mount,
-    scratch: Arc<Path>,
 }
 
 impl Interpreter {
-    pub fn load(engine: &Engine, installation: &Installation, scratch: &Path) -> Result<Self> {
+    pub fn load(sandbox: &Arc<Sandbox>, installation: &Installation) -> Result<Self> {
         Ok(Self {
-            linker: call::linker(engine)?,
-            code: compiled::load_component(engine, &installation.code())?,
-            library: Mount { host: installation.files().into(), guest: PREFIX, access: FsPerms::ReadOnly },
+            code: compiled::load_component(&sandbox.engine, &installation.code())?,
+            library: Mount::read_only(installation.files(), PREFIX),
             installation: installation.clone(),
-            scratch: scratch.into(),
+            sandbox: sandbox.clone(),
         })
     }
 
     pub fn load_image(&self, path: &Path) -> Result<Image> {
-        Image::load(&self.linker, &self.code, path)
+        Image::load(&self.sandbox.linker, &self.code, path)
     }
 
     pub fn save_image(&self, path: &Path, memory: &[u8]) -> Result<Image> {
-        Image::save(self.linker.engine(), path, memory, STACK_BYTES)?;
+        Image::save(&self.sandbox.engine, path, memory, STACK_BYTES)?;
         self.load_image(path)
     }
 
-    pub fn call<'a>(&self, image: &'a Image, limits: Limits, mut mounts: Vec<Mount>) -> Call<'a> {
-        mounts.push(self.library.clone());
-        Call { image, limits, mounts: Mounts::new(mounts, self.scratch.clone()), environment: &[] }
+    pub async fn call<T>(
+        &self,
+        image: &Image,
+        mut authority: Authority,
+        environment: &[(&str, &str)],
+        work: impl AsyncFnOnce(&mut Store<Guest>, world::Interpreter) -> Result<Result<T, Failure>>,
+    ) -> Outcome<T> {
+        authority.mounts.push(self.library.clone());
+        let call = self.sandbox.call(authority, environment, async move |store| {
+            let guest = image.linked().instantiate_async(&mut *store).await?;
+            work(store, guest).await
+        });
+        let outcome = call.await;
+        image.note_call(outcome.usage.fuel);
+        outcome
     }
 
     pub async fn prepare(&self, image: &Image, mounts: Vec<Mount>, task: &str, request: &[u8]) -> Outcome {
-        let call = self.call(image, Limits::default(), mounts);
-        call.run(async |store, guest| guest.call_prepare(store, task, request).await).await
+        let authority = Authority { mounts, ..Authority::default() };
+        self.call(image, authority, &[], async |store, guest| guest.call_prepare(store, task, request).await)
+            .await
     }
 
     /// Starts the interpreter in `blank`, which holds only its initial data, and returns its memory.
     pub async fn start(&self, blank: &Image) -> Result<Vec<u8>> {
-        let call = Call { environment: &ENVIRONMENT, ..self.call(blank, Limits::default(), Vec::new()) };
-        let outcome = call.run(async |store, guest| {
+        let outcome = self.call(blank, Authority::default(), &ENVIRONMENT, async |store, guest| {
             guest.call_start(&mut *store).await?;
             guest.call_snapshot(store).await.map(Ok)
         });
@@ -80,11 +88,12 @@ impl Interpreter {
     }
 
     /// Imports modules on top of `image`. Returns the names of all that are now loaded, and the memory.
+    /// The call has no grants, so no image can hold anything of them.
     pub async fn preload(&self, image: &Image, imports: &[&str]) -> Result<(Vec<u8>, Vec<u8>)> {
         let request = serde_json::to_vec(imports)?;
-        let outcome = self.call(image, Limits::default(), Vec::new()).run(async |store, guest| {
+        let outcome = self.call(image, Authority::default(), &[], async |store, guest| {
             Ok(match guest.call_prepare(&mut *store, "preload", &request).await? {
-                Ok(modules) => Ok((modules, guest.call_snapshot(store).await?)),
+                Ok(modules) => Ok((modules.json, guest.call_snapshot(store).await?)),
                 Err(failure) => Err(failure),
             })
         });

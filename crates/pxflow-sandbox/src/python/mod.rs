@@ -8,22 +8,30 @@ use std::path::Path;
 use std::sync::Arc;
 
 use pxflow_core::Digest;
+use pxflow_core::component::Export;
+use pxflow_core::function::ProjectFunction;
 use serde_json::json;
 use wasmtime::Result;
-use wasmtime_wasi::FsPerms;
 
 use self::images::Images;
 use self::install::Installation;
 pub use self::install::Progress;
 use self::interpreter::Interpreter;
-use crate::mounts::Mount;
-use crate::{Image, Limits, Outcome, engine};
+use crate::{Authority, Mount, Outcome, Sandbox, Stop, Values, engine};
 
 const SOURCE_FOLDER: &str = "/src";
+/// Where every kind of guest sees its package's files.
+pub const PACKAGE_FOLDER: &str = "/package";
 
 pub struct Python {
     interpreter: Arc<Interpreter>,
     images: Images,
+}
+
+/// Bytecode that is ready to execute, and the library modules that it will import.
+pub struct Program {
+    code: Vec<u8>,
+    imports: Vec<String>,
 }
 
 impl Python {
@@ -41,21 +49,14 @@ impl Python {
         Ok(Installation::of(&engine::on_demand()?, cache).is_ready())
     }
 
-    /// Loads the interpreter from `cache`, first compiling it there if need be. At most `instances`
-    /// calls may be under way at once, and their private folders are made in `scratch`.
-    pub async fn open(
-        cache: &Path,
-        scratch: &Path,
-        instances: u32,
-        progress: &(dyn Fn(Progress) + Sync),
-    ) -> Result<Self> {
-        let engine = engine::pooled(instances.max(install::shards()))?;
-        let installation = Installation::of(&engine, cache);
+    /// Loads the interpreter from the cache, first compiling it there if need be.
+    pub async fn open(sandbox: &Arc<Sandbox>, progress: &(dyn Fn(Progress) + Sync)) -> Result<Self> {
+        let installation = Installation::of(&sandbox.engine, &sandbox.settings.cache);
         let load = || {
-            let interpreter = Arc::new(Interpreter::load(&engine, &installation, scratch)?);
+            let interpreter = Arc::new(Interpreter::load(sandbox, &installation)?);
             Ok(Self { images: Images::open(&interpreter)?, interpreter })
         };
-        installation.load_or_install(&engine, scratch, progress, load).await
+        installation.load_or_install(sandbox, progress, load).await
     }
 
     /// False once someone has cleared the cache from under this interpreter. Open it again.
@@ -63,25 +64,62 @@ impl Python {
         self.interpreter.installation.is_ready()
     }
 
-    /// An image with `imports` already imported. Images of different owners are never shared.
-    pub async fn image(&self, owner: &str, imports: &[String]) -> Image {
-        self.images.get(&self.interpreter, owner, imports).await
+    async fn prepare(&self, mount: Option<Mount>, task: &str, request: serde_json::Value) -> Outcome {
+        self.interpreter
+            .prepare(self.images.base(), Vec::from_iter(mount), task, request.to_string().as_bytes())
+            .await
     }
 
-    /// Turns a Function's source into a program for [`Python::execute`], running none of it.
-    pub async fn compile(&self, function: &[u8]) -> Outcome {
-        self.interpreter.prepare(self.images.base(), Vec::new(), "compile", function).await
+    /// Runs none of the Function's source.
+    pub async fn compile(&self, function: &ProjectFunction) -> Outcome<Program> {
+        let imports = function.source.imports.clone();
+        self.prepare(None, "compile", json!(function))
+            .await
+            .and_then(|made| Ok(Program { code: made.data, imports }))
+    }
+
+    /// `package` is the folder that holds `content/`. This runs none of its code.
+    pub async fn compile_export(&self, package: &Path, entry: &str, export: &Export) -> Outcome<Program> {
+        let request = json!({"root": PACKAGE_FOLDER, "entry": entry, "export": export});
+        self.prepare(Some(Mount::read_only(package, PACKAGE_FOLDER)), "compile-export", request)
+            .await
+            .and_then(|made| {
+                let imports =
+                    serde_json::from_slice(&made.json).map_err(|error| Stop::Crashed(error.to_string()))?;
+                Ok(Program { code: made.data, imports })
+            })
     }
 
     /// Evaluates `file`, with its `folder` readable, and returns the draft of a Flow that it declares.
     pub async fn describe(&self, folder: &Path, file: &str, flow_key: Option<&str>) -> Outcome {
-        let source = Mount { host: folder.into(), guest: SOURCE_FOLDER, access: FsPerms::ReadOnly };
-        let request = json!({"folder": SOURCE_FOLDER, "file": file, "flowKey": flow_key}).to_string();
-        self.interpreter.prepare(self.images.base(), vec![source], "describe", request.as_bytes()).await
+        let request = json!({"folder": SOURCE_FOLDER, "file": file, "flowKey": flow_key});
+        self.prepare(Some(Mount::read_only(folder, SOURCE_FOLDER)), "describe", request).await
     }
 
-    pub async fn execute(&self, image: &Image, program: &[u8], inputs: &[u8], limits: Limits) -> Outcome {
-        let call = self.interpreter.call(image, limits, Vec::new());
-        call.run(async |store, guest| guest.call_execute(store, program, inputs).await).await
+    /// Imports a package's `entry`, and returns its `description` and the drafts of its `flows`.
+    pub async fn describe_package(&self, package: &Path, entry: &str) -> Outcome {
+        let request = json!({"root": PACKAGE_FOLDER, "entry": entry});
+        self.prepare(Some(Mount::read_only(package, PACKAGE_FOLDER)), "describe-package", request).await
+    }
+
+    /// The Python module that stands for a package's entries in a catalog.
+    pub async fn make_stub(&self, entries: serde_json::Value) -> Outcome {
+        self.prepare(None, "stub", entries).await
+    }
+
+    /// It starts from an image with the program's imports. Images of different owners are never shared.
+    pub async fn execute(
+        &self,
+        owner: &str,
+        program: &Program,
+        inputs: &Values,
+        settings: &str,
+        authority: Authority,
+    ) -> Outcome {
+        let image = self.images.get(&self.interpreter, owner, &program.imports).await;
+        let call = self.interpreter.call(&image, authority, &[], async |store, guest| {
+            guest.call_execute(store, &program.code, inputs, settings.as_bytes()).await
+        });
+        call.await
     }
 }

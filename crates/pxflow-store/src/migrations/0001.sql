@@ -1,6 +1,7 @@
 -- `project` is always `workspace/project`, and is part of every key, so nothing is shared across Projects.
 CREATE TABLE projects (
     project TEXT PRIMARY KEY,
+    policy TEXT NOT NULL,
     created_by TEXT NOT NULL,
     created_at BIGINT NOT NULL
 );
@@ -70,3 +71,51 @@ CREATE TABLE runs (
 );
 CREATE UNIQUE INDEX runs_by_command ON runs (project, command_id);
 CREATE INDEX runs_unfinished ON runs (run_ref) WHERE state IN ('created', 'validating', 'queued', 'running');
+
+-- Files in the object folder that the Project may read and give to its Nodes.
+CREATE TABLE artifacts (
+    project TEXT NOT NULL REFERENCES projects,
+    digest TEXT NOT NULL,
+    size BIGINT NOT NULL,
+    PRIMARY KEY (project, digest)
+);
+
+-- A secret's value is not here, but in a file of its own.
+CREATE TABLE grants (
+    project TEXT NOT NULL REFERENCES projects,
+    grantee TEXT NOT NULL,
+    capability TEXT NOT NULL,
+    binding TEXT NOT NULL,
+    granted_by TEXT NOT NULL,
+    granted_at BIGINT NOT NULL,
+    PRIMARY KEY (project, grantee, capability)
+);
+
+-- `file_digest` names the package's file in the object folder. `claim` is null for an unsigned one.
+CREATE TABLE releases (
+    project TEXT NOT NULL REFERENCES projects,
+    package_key TEXT NOT NULL,
+    byte_digest TEXT NOT NULL,
+    release TEXT NOT NULL,
+    is_active BIGINT NOT NULL,
+    file_digest TEXT NOT NULL,
+    claim TEXT,
+    contents_digest TEXT NOT NULL,
+    installed_by TEXT NOT NULL,
+    installed_at BIGINT NOT NULL,
+    PRIMARY KEY (project, package_key, byte_digest)
+);
+
+-- The newest revocation list that was ever seen, so that an older one cannot be put back.
+CREATE TABLE revocation_sequences (
+    sequence BIGINT PRIMARY KEY
+);
+
+-- Records of exports and imports, as the specification shapes them.
+CREATE TABLE derivations (
+    project TEXT NOT NULL REFERENCES projects,
+    derivation_ref TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    receipt TEXT NOT NULL,
+    PRIMARY KEY (project, derivation_ref)
+);

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from random import Random
 
-    # A `result<list<u8>, failure>` of `wit/world.wit`, member by member.
-    Reply = tuple[int, bytes] | tuple[int, bytes, bytes, bytes, int]
+    # A `result<values, failure>` of `wit/world.wit`, member by member.
+    Reply = tuple[int, bytes, bytes] | tuple[int, bytes, bytes, bytes, int]
 
 _FAILURE_KINDS = ("raised", "result", "memory", "refused")
 # Most Functions need no more than these, so most share one image.
@@ -23,13 +23,17 @@ _ALWAYS_LOADED = (
     "decimal",
     "enum",
     "functools",
+    "hashlib",
     "itertools",
     "math",
+    "pathlib",
     "pipelinexlab._runner.describe",
+    "pipelinexlab._runner.package",
     "pipelinexlab._runner.program",
     "pipelinexlab.px",
     "re",
     "typing",
+    "urllib.parse",
 )
 # Room for a small call's objects, since growing the memory costs more than the call.
 _SPARE_HEAP_BYTES = 1 << 20
@@ -37,15 +41,15 @@ _SPARE_HEAP_BYTES = 1 << 20
 _UNCHECKED = b"\x01" + bytes(11)
 
 _generators: "list[Random]" = []
-_execute: "Callable[[bytes, bytes], bytes]"
+_execute: "Callable[[bytes, bytes, bytes, bytes], tuple[bytes, bytes]]"
 
 
-def execute(program: bytes, inputs: bytes) -> "Reply":
+def execute(program: bytes, inputs: bytes, data: bytes, settings: bytes) -> "Reply":
     # The image froze these, and every call would draw the same numbers.
     for generator in _generators:
         generator.seed()
     try:
-        return 0, _execute(program, inputs)
+        return 0, *_execute(program, inputs, data, settings)
     except Exception as error:
         return _failed(error)
 
@@ -53,18 +57,29 @@ def execute(program: bytes, inputs: bytes) -> "Reply":
 def prepare(task: bytes, request: bytes) -> "Reply":
     try:
         if task == b"preload":
-            return 0, _preload(request)
+            return 0, _preload(request), b""
         if task == b"precompile":
-            return 0, _precompile(request)
-        if task == b"compile":
-            from .program import compile_program
-
-            return 0, compile_program(request)
-        from .describe import describe_file
-
-        return 0, describe_file(request)
+            return 0, _precompile(request), b""
+        return 0, *_work(task, request)
     except Exception as error:
         return _failed(error)
+
+
+def _work(task: bytes, request: bytes) -> tuple[bytes, bytes]:
+    """A task's JSON or text, and the program that it made, if any."""
+    from . import describe, package, program
+
+    if task == b"compile":
+        return b"", program.compile_program(request)
+    if task == b"compile-export":
+        return package.compile_export(request)
+    if task == b"describe":
+        return describe.describe_file(request), b""
+    if task == b"describe-package":
+        return package.describe_package(request), b""
+    from .stubs import make_stub
+
+    return make_stub(request), b""
 
 
 def _failed(error: Exception) -> "Reply":

@@ -1,0 +1,115 @@
+//! The values that cross to and from one Node's guest.
+
+use std::sync::Arc;
+
+use pxflow_core::component::Tables;
+use pxflow_core::flow::Node;
+use pxflow_core::json::Json;
+use pxflow_core::port::Contract;
+use pxflow_core::value::{self, Author, MAX_PAYLOAD_BYTES, Value};
+use pxflow_core::{Code, Diagnostic, Digest, Faults, Path};
+use pxflow_sandbox::Values;
+
+use crate::admission::Permit;
+use crate::artifacts::Collector;
+use crate::catalog::Resolved;
+use crate::failure;
+use crate::target::Target;
+
+/// Checking a value takes the host about 50 bytes, however few it took to write.
+const MAX_VALUES: usize = 16_000_000;
+
+pub struct Job {
+    pub resolved: Arc<Resolved>,
+    pub step: usize,
+    pub target: Arc<Target>,
+    pub permit: Arc<Permit>,
+    /// The value at the source of each of the step's links.
+    pub sources: Vec<Option<Value>>,
+}
+
+impl Job {
+    pub fn node(&self) -> &Node {
+        &self.resolved.flow.nodes[self.step]
+    }
+
+    pub fn settings(&self) -> &str {
+        &self.resolved.flow.wiring().settings[self.step]
+    }
+
+    /// The inputs, converted for their ports, and the artifacts among them.
+    pub fn inputs(&self) -> Result<(Values, Vec<Digest>), Faults> {
+        let (mut members, mut faults) = (Vec::new(), Faults::default());
+        let (mut data, mut artifacts) = (Vec::new(), Vec::new());
+        for (link, source) in self.resolved.flow.wiring().steps[self.step].iter().zip(&self.sources) {
+            let contract = &self.target.interface.inputs[link.port];
+            let carried = source
+                .as_ref()
+                .map(|value| link.carry(value, contract, &Path::Root("/inputs").key(contract.key())));
+            if let Some(value) = carried.and_then(|carried| faults.note(carried)) {
+                artifacts.extend(contract.artifacts(&value));
+                let packed = (self.target.tables() == Tables::Columns)
+                    .then(|| contract.pack(&value, &mut data))
+                    .flatten();
+                members.push((contract.key(), packed, value));
+            }
+        }
+        let json = value::object(
+            members.iter().map(|(key, packed, value)| (*key, packed.as_deref().unwrap_or(value.as_str()))),
+        );
+        faults.or((Values { json: json.into_bytes(), data }, artifacts))
+    }
+
+    /// Nothing that a guest returns is trusted until it has been checked against the declaration.
+    pub fn results(&self, returned: &Values, collector: &mut Collector<'_>) -> Result<Vec<Value>, Faults> {
+        let bytes = returned.json.len() + returned.data.len();
+        let count = || {
+            returned.json.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count()
+                + returned.data.len() / 8
+        };
+        if bytes > MAX_PAYLOAD_BYTES || (bytes > MAX_VALUES && count() > MAX_VALUES) {
+            let message = format!(
+                "a Node's results may take {} MiB and hold {MAX_VALUES} values",
+                MAX_PAYLOAD_BYTES >> 20
+            );
+            return Err(Diagnostic::new(Code::ResourceLimit, message)
+                .param("limit", "payload")
+                .help("return an artifact instead")
+                .into());
+        }
+        let (mut tree, mut faults) = (Json::parse(&returned.json)?, Faults::default());
+        let mut cells_left = MAX_VALUES.min(bytes);
+        let results = self.target.interface.results.iter().enumerate();
+        let values = results.filter_map(|(position, contract)| {
+            let read = self.result(&mut tree, contract, |json| {
+                contract.unpack(json, &returned.data, &mut cells_left)?;
+                contract
+                    .artifact_places(json)
+                    .into_iter()
+                    .try_for_each(|place| collector.take(place, position))
+            });
+            faults.note(read)
+        });
+        let values = values.collect();
+        faults.or(values)
+    }
+
+    fn result<'a>(
+        &self,
+        returned: &mut Json<'a>,
+        contract: &Contract,
+        prepare: impl FnOnce(&mut Json<'a>) -> Result<(), Diagnostic>,
+    ) -> Result<Value, Faults> {
+        let path = Path::Key(&Path::Root("/results"), contract.key());
+        let missing = || {
+            Diagnostic::new(Code::ResultNotFound, format!("`{}` is missing", contract.port.name())).at(path)
+        };
+        let json = returned.get_mut(contract.key()).ok_or_else(missing)?;
+        prepare(json).map_err(|fault| fault.at(path))?;
+        let value = contract.read(json, Author::Program, &path)?;
+        match self.permit.secrets.found_in(value.as_str().as_bytes()) {
+            Some(name) => Err(failure::leaks(name).at(path).into()),
+            None => Ok(value),
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Moving work between Projects: `.pxproject` files out, and those or sets of documents in, all or nothing.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::File;
+
+use pxflow_core::access::{Authorized, Permission};
+use pxflow_core::flow::{Flow, FlowDocument, Release, SaveFlow};
+use pxflow_core::function::ProjectFunction;
+use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, PrincipalRef, Project, Scope, json};
+use pxflow_package::{
+    ArtifactMapping, Header, ImportOutcome, ImportReceipt, OperationKind, ProjectBuilder, Remap, Source,
+};
+use serde::{Deserialize, Serialize};
+use tokio::task::block_in_place;
+
+use crate::packages::{self, Checked};
+use crate::runs::mint;
+use crate::target::Target;
+use crate::{Service, Upload, failure};
+
+/// Flows, with the Function versions that they pin.
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Documents {
+    pub source: Project,
+    pub flows: Vec<FlowDocument>,
+    pub functions: Vec<ProjectFunction>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ImportOptions {
+    /// Whether a Flow may become the next revision of a different one with its key.
+    pub replace: bool,
+    /// For embedded packages.
+    pub allow_unsigned: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Imported {
+    pub receipt: ImportReceipt,
+    /// Releases that the Flows pin and that are not active here. Embedded ones are now in quarantine.
+    pub needed: Vec<Release>,
+}
+
+impl Service {
+    /// The heads of `flow_keys`, or of every Flow, with their Function versions.
+    pub fn export_documents(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+        flow_keys: &[FlowKey],
+    ) -> Result<Documents, Faults> {
+        let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
+        let all = self.store.read(&access, |reader| reader.flow_keys())?;
+        let (mut flows, mut functions) = (Vec::new(), BTreeMap::new());
+        for key in if flow_keys.is_empty() { &all } else { flow_keys } {
+            let document = self.flow_head(principal, project, key)?.document;
+            for node in &document.nodes {
+                if let Some(version_ref) = node.target.version_ref()
+                    && !functions.contains_key(&version_ref)
+                {
+                    functions.insert(
+                        version_ref,
+                        self.store.read(&access, |reader| reader.function(version_ref))?,
+                    );
+                }
+            }
+            flows.push(document);
+        }
+        Ok(Documents {
+            source: project.clone(),
+            flows,
+            functions: functions.into_values().flatten().collect(),
+        })
+    }
+
+    /// A `.pxproject`, in a temporary file. It holds no grant, secret or Run.
+    pub fn export_project(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+        flow_keys: &[FlowKey],
+        embed: bool,
+    ) -> Result<File, Faults> {
+        let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
+        let documents = self.export_documents(principal, project, flow_keys)?;
+        let header = Header {
+            publisher: project.workspace_key.as_str().parse()?,
+            key: project.project_key.as_str().parse()?,
+            version: "1.0.0".into(),
+        };
+        let mut builder = ProjectBuilder::new(header, project.clone());
+        for stored in documents
+            .pinned()
+            .iter()
+            .filter(|_| embed)
+            .filter_map(|release| self.stored_release(&access, release).ok())
+        {
+            builder
+                .packages
+                .push(Source::File(self.store.read(&access, |reader| reader.release_file(&stored))?));
+        }
+        builder.flows = documents
+            .flows
+            .into_iter()
+            .map(|document| Flow::new(document, &|_| Ok(None)))
+            .collect::<Result<_, _>>()?;
+        builder.project_functions = documents.functions;
+        builder.settings = serde_json::json!({"policy": self.policy(principal, project)?});
+        let mut file = tempfile::tempfile_in(self.folders.home.join("scratch"))
+            .map_err(|error| failure::of_host(&error))?;
+        builder.write(&mut file)?;
+        Ok(file)
+    }
+
+    /// `upload` comes from [`Service::begin_package`].
+    pub async fn import_project(&self, upload: Upload, options: ImportOptions) -> Result<Imported, Faults> {
+        let access = self.authorizer.authorize(
+            upload.access.principal(),
+            upload.access.project(),
+            Permission::WriteFlow,
+        )?;
+        let (documents, digest, releases) = block_in_place(|| {
+            let package = packages::open(upload.file.path())?;
+            package.require_supported()?;
+            let not_a_project = || {
+                Diagnostic::new(Code::PackageInvalid, "this is a release, not a Project")
+                    .help("use `pxlab package install`")
+            };
+            let contents = package.project().ok_or_else(not_a_project)?;
+            if package.is_signed() {
+                self.trust()?.verify(&package, crate::unix_now())?;
+            }
+            let releases = contents.embedded.iter().map(|embedded| {
+                let source = File::open(upload.file.path()).map_err(|error| failure::of_host(&error))?;
+                let ((inner, bytes), mut file) =
+                    (package.open_embedded(source, embedded)?, self.store.incoming()?);
+                file.write(&bytes)?;
+                self.check_package(&access, &inner, file, options.allow_unsigned)
+            });
+            let flows = package.flows().iter().map(|packaged| packaged.flow.document().clone()).collect();
+            let documents = Documents {
+                source: contents.source.clone(),
+                flows,
+                functions: package.project_functions().values().cloned().collect(),
+            };
+            Ok::<_, Faults>((
+                documents,
+                package.digests().semantic_digest,
+                releases.collect::<Result<Vec<_>, _>>()?,
+            ))
+        })?;
+        self.import(&access, documents, digest, releases, options).await
+    }
+
+    pub async fn import_documents(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+        documents: Documents,
+        options: ImportOptions,
+    ) -> Result<Imported, Faults> {
+        let (access, digest) = (
+            self.authorizer.authorize(principal, project, Permission::WriteFlow)?,
+            Digest::of_json(&documents),
+        );
+        self.import(&access, documents, digest, Vec::new(), options).await
+    }
+
+    async fn import(
+        &self,
+        access: &Authorized,
+        documents: Documents,
+        digest: Digest,
+        releases: Vec<Checked>,
+        options: ImportOptions,
+    ) -> Result<Imported, Faults> {
+        let (project, needed) = (access.project(), documents.pinned());
+        let (mut faults, mut staged, mut mappings, mut incoming) =
+            (Faults::default(), Vec::new(), Vec::new(), HashMap::new());
+        for (release, offer) in
+            releases.iter().flat_map(|release| release.offers.iter().map(move |offer| (release, offer)))
+        {
+            incoming.insert(offer.target.clone(), Target::of_package(release.stored.clone(), offer.clone())?);
+        }
+        let mut publishers = HashMap::new();
+        for Release { publisher, package, .. } in releases.iter().map(|checked| &checked.stored.release) {
+            if *publishers.entry(&package.package_key).or_insert(publisher) != publisher {
+                faults.push(Diagnostic::new(
+                    Code::KeyConflict,
+                    format!("two publishers offer the package `{}`", package.package_key),
+                ));
+            }
+        }
+        for document in &documents.flows {
+            let (key, head) = (document.flow_key.clone(), self.head(access, &document.flow_key)?);
+            let planned = block_in_place(|| {
+                let source_ref = Digest::of_bytes(Flow::new(document.clone(), &|_| Ok(None))?.encode());
+                let change =
+                    SaveFlow { document: document.clone(), functions: documents.functions_of(document) }
+                        .change(project.clone(), || source_ref, head.as_ref());
+                let planned = self.plan(access, &change, head.as_ref(), incoming.clone())?;
+                if !options.replace
+                    && head.is_some_and(|head| head.revision_ref != planned.plan.new_revision_ref)
+                {
+                    let fault = Diagnostic::new(
+                        Code::FlowHeadAlreadyExists,
+                        format!("{project} already has a different Flow `{key}`"),
+                    );
+                    return Err(fault
+                        .help("import into another Project, or ask to replace it; its history is kept")
+                        .into());
+                }
+                mappings.push(ArtifactMapping {
+                    source_artifact_id: format!("{}/flows/{key}", documents.source),
+                    source_revision_ref: source_ref,
+                    destination_artifact_id: format!("{project}/flows/{key}"),
+                    destination_revision_ref: planned.plan.new_revision_ref,
+                });
+                Ok(self.stage(planned)?)
+            });
+            staged
+                .extend(faults.note(planned.map_err(|faults: Faults| faults.under(format!("/flows/{key}")))));
+        }
+        faults.or(())?;
+
+        let [source, destination] =
+            [documents.source, project.clone()].map(|project| Scope::Project { project });
+        let operation = Remap::new(OperationKind::ProjectImport, source, destination, mappings)?
+            .record(mint("derivation"), jiff::Timestamp::now().to_string());
+        let outcome = if staged.iter().all(|staged| staged.is_empty()) {
+            ImportOutcome::Unchanged
+        } else {
+            ImportOutcome::Imported
+        };
+        let receipt = operation.receipt(mint("import"), digest, outcome);
+        let records =
+            [operation.derivation_operation_id.clone(), json::compact(&operation), json::compact(&receipt)];
+        let written = self.write(access, move |writer| {
+            releases.iter().try_for_each(|release| release.write(writer))?;
+            staged.iter().try_for_each(|staged| staged.write(writer))?;
+            writer.add_derivation(&records[0], &records[1], &records[2]).map(|()| staged)
+        });
+        written.await?.into_iter().for_each(|staged| self.forget_moved(project, staged));
+        let is_active =
+            |release: &Release| self.stored_release(access, release).is_ok_and(|stored| stored.is_active);
+        Ok(Imported { receipt, needed: needed.into_iter().filter(|release| !is_active(release)).collect() })
+    }
+}
+
+impl Documents {
+    /// Each release that the Flows' Nodes pin, once.
+    pub fn pinned(&self) -> Vec<Release> {
+        let releases =
+            self.flows.iter().flat_map(|flow| &flow.nodes).filter_map(|node| node.target.release());
+        let distinct: BTreeMap<_, _> =
+            releases.map(|release| ((&release.package, release.release_byte_digest), release)).collect();
+        distinct.into_values().cloned().collect()
+    }
+
+    /// The Function versions that one of the Flows pins.
+    pub fn functions_of(&self, flow: &FlowDocument) -> Vec<ProjectFunction> {
+        let pins: HashSet<_> = flow.nodes.iter().map(|node| &node.target).collect();
+        let keys: HashSet<_> = pins.iter().filter_map(|target| target.project_function_key()).collect();
+        // The key is looked at first, since a version's digest takes time.
+        let is_pinned = |function: &&ProjectFunction| {
+            keys.contains(&function.descriptor.function_key) && pins.contains(&function.target())
+        };
+        self.functions.iter().filter(is_pinned).cloned().collect()
+    }
+}

@@ -1,0 +1,254 @@
+//! A Project's installed releases: listing, activating and finding what they offer.
+
+use std::collections::BTreeMap;
+
+use pxflow_core::access::{Authorized, Permission};
+use pxflow_core::capability::Capability;
+use pxflow_core::component::CatalogEntry;
+use pxflow_core::flow::Release;
+use pxflow_core::{Code, Diagnostic, Faults, FlowKey, NodeKey, PrincipalRef, Project};
+use pxflow_store::{Error, StoredRelease};
+use serde::{Deserialize, Serialize};
+
+use crate::Service;
+use crate::packages::{Contents, not_installed};
+use crate::target::is_python;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct InstalledRelease {
+    #[serde(flatten)]
+    pub release: Release,
+    pub state: ReleaseState,
+    pub signed: bool,
+    /// Whether its signature holds now.
+    pub verified: bool,
+    /// All that it asks for. Each still needs a grant.
+    pub capabilities: Vec<Capability>,
+    pub exports: Vec<String>,
+    pub flows: Vec<FlowKey>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ReleaseState {
+    Quarantined,
+    Active,
+}
+
+/// A Node of a Flow's head that pins a release.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    pub flow_key: FlowKey,
+    pub node_key: NodeKey,
+    #[serde(flatten)]
+    pub release: Release,
+}
+
+/// A name is `KEY`, `KEY@VERSION` or `KEY@DIGEST`.
+pub fn is_named(release: &Release, name: &str) -> bool {
+    let (key, which) = name.split_once('@').map_or((name, None), |(key, which)| (key, Some(which)));
+    let pin = &release.package;
+    pin.package_key.as_str() == key
+        && which.is_none_or(|which| which == pin.package_version || which == pin.package_digest.to_string())
+}
+
+impl Service {
+    pub fn releases(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+    ) -> Result<Vec<InstalledRelease>, Faults> {
+        let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
+        self.store
+            .read(&access, |reader| reader.releases(None))?
+            .iter()
+            .map(|stored| self.describe_release(&access, stored))
+            .collect()
+    }
+
+    /// Activates the last installed release of that name. Its code is compiled now, so that a file that
+    /// cannot run is refused here and not in a Run. Other releases of the package stay as they are.
+    pub async fn activate(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+        name: &str,
+    ) -> Result<InstalledRelease, Faults> {
+        let access = self.authorizer.authorize(principal, project, Permission::ActivatePackage)?;
+        let stored = self.named(&access, name)?.pop().expect("`named` refuses a name that nothing has");
+        self.check_claim(&stored)?;
+        let (contents, mut executors) = (self.contents(&access, &stored)?, BTreeMap::<_, Vec<_>>::new());
+        for offer in contents.offers.iter().filter(|offer| !is_python(&offer.entry)) {
+            executors.entry(&offer.entry).or_default().push(&offer.export);
+        }
+        for (entry, exports) in executors {
+            self.workers.body(&self.unpacked(&access, &stored)?.join(entry), &exports).await?;
+        }
+        Ok(self.set_active(&access, vec![stored], true).await?.remove(0))
+    }
+
+    /// Puts every release of that name back in quarantine.
+    pub async fn deactivate(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+        name: &str,
+    ) -> Result<Vec<InstalledRelease>, Faults> {
+        let access = self.authorizer.authorize(principal, project, Permission::ActivatePackage)?;
+        self.set_active(&access, self.named(&access, name)?, false).await
+    }
+
+    /// The package need not be installed.
+    pub fn usages(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+        name: &str,
+    ) -> Result<Vec<Usage>, Faults> {
+        let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
+        let mut usages = Vec::new();
+        for flow_key in self.store.read(&access, |reader| reader.flow_keys())? {
+            for node in self.head(&access, &flow_key)?.into_iter().flat_map(|head| head.document.nodes) {
+                let release = node.target.release().filter(|release| is_named(release, name)).cloned();
+                usages.extend(release.map(|release| Usage {
+                    flow_key: flow_key.clone(),
+                    node_key: node.node_key,
+                    release,
+                }));
+            }
+        }
+        Ok(usages)
+    }
+
+    /// What the active releases offer that has every word of `query`. The last installed comes first.
+    pub fn search_catalog(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+        query: &str,
+    ) -> Result<Vec<CatalogEntry>, Faults> {
+        let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
+        let (query, mut entries) = (query.to_lowercase(), Vec::new());
+        for stored in self
+            .store
+            .read(&access, |reader| reader.releases(None))?
+            .iter()
+            .rev()
+            .filter(|stored| stored.is_active)
+        {
+            let verified = self.is_verified(stored);
+            for offer in self.contents(&access, stored)?.offers {
+                let (label, description) = offer.export.about();
+                let text =
+                    [stored.release.package.package_key.as_str(), offer.export.key(), label, description]
+                        .join(" ")
+                        .to_lowercase();
+                if query.split_whitespace().all(|word| text.contains(word)) {
+                    entries.push(CatalogEntry { target: offer.target, export: offer.export, verified });
+                }
+            }
+        }
+        // An exact key is the best match.
+        entries.sort_by_key(|entry| entry.export.key() != query.trim());
+        Ok(entries)
+    }
+
+    /// Asked before every Run: the release is active in this Project, and its signature still holds.
+    pub(crate) fn check_usable(&self, access: &Authorized, release: &Release) -> Result<(), Faults> {
+        let stored = self.stored_release(access, release)?;
+        if !stored.is_active {
+            let (key, version) = (&release.package.package_key, &release.package.package_version);
+            let fault = Diagnostic::new(
+                Code::PackageAccessDenied,
+                format!("the package {key} {version} is in quarantine"),
+            );
+            return Err(fault
+                .param("package", release)
+                .help(format!(
+                    "to allow it: pxlab package activate {key}@{version}{}",
+                    access.project().option()
+                ))
+                .into());
+        }
+        Ok(self.check_claim(&stored)?)
+    }
+
+    fn check_claim(&self, stored: &StoredRelease) -> Result<(), Diagnostic> {
+        let Some(claim) = &stored.claim else { return Ok(()) };
+        let claim = serde_json::from_str(claim)
+            .ok()
+            .filter(|claim: &pxflow_package::Claim| claim.release == stored.release);
+        let claim = claim
+            .ok_or_else(|| Error::Damaged("the ledger holds a signature that is not its release's".into()))?;
+        self.trust()?.check(&claim, crate::unix_now()).map(drop)
+    }
+
+    fn is_verified(&self, stored: &StoredRelease) -> bool {
+        stored.claim.is_some() && self.check_claim(stored).is_ok()
+    }
+
+    fn contents(&self, access: &Authorized, stored: &StoredRelease) -> Result<Contents, Error> {
+        self.store.read(access, |reader| reader.release_contents(stored))
+    }
+
+    pub(crate) fn stored_release(
+        &self,
+        access: &Authorized,
+        release: &Release,
+    ) -> Result<StoredRelease, Diagnostic> {
+        let all =
+            self.store.read(access, |reader| reader.releases(Some(release.package.package_key.as_str())))?;
+        all.iter()
+            .find(|stored| stored.release == *release)
+            .cloned()
+            .ok_or_else(|| not_installed("the Flow", release, &all, access.project()))
+    }
+
+    fn named(&self, access: &Authorized, name: &str) -> Result<Vec<StoredRelease>, Diagnostic> {
+        let all = self.store.read(access, |reader| reader.releases(None))?;
+        let named: Vec<_> = all.iter().filter(|stored| is_named(&stored.release, name)).cloned().collect();
+        let missing = || {
+            let fault = Diagnostic::new(
+                Code::PackageNotInstalled,
+                format!("{} has no package `{name}`", access.project()),
+            );
+            fault.help("install it with `pxlab package install`; `pxlab package list` shows what there is")
+        };
+        Some(named).filter(|named| !named.is_empty()).ok_or_else(missing)
+    }
+
+    async fn set_active(
+        &self,
+        access: &Authorized,
+        mut releases: Vec<StoredRelease>,
+        is_active: bool,
+    ) -> Result<Vec<InstalledRelease>, Faults> {
+        releases.iter_mut().for_each(|stored| stored.is_active = is_active);
+        let written = self.store.write(access, move |writer| {
+            releases
+                .iter()
+                .try_for_each(|stored| writer.set_active(&stored.release, is_active))
+                .map(|()| releases)
+        });
+        written.await?.iter().map(|stored| self.describe_release(access, stored)).collect()
+    }
+
+    pub(crate) fn describe_release(
+        &self,
+        access: &Authorized,
+        stored: &StoredRelease,
+    ) -> Result<InstalledRelease, Faults> {
+        let Contents { offers, flows, capabilities } = self.contents(access, stored)?;
+        Ok(InstalledRelease {
+            release: stored.release.clone(),
+            state: if stored.is_active { ReleaseState::Active } else { ReleaseState::Quarantined },
+            signed: stored.claim.is_some(),
+            verified: self.is_verified(stored),
+            capabilities,
+            exports: offers.iter().map(|offer| offer.export.key().into()).collect(),
+            flows,
+        })
+    }
+}

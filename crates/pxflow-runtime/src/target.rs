@@ -1,0 +1,109 @@
+//! What a Node runs, whoever wrote it: its declaration, and its code once that has been loaded.
+
+use std::sync::Arc;
+
+use pxflow_core::Code;
+use pxflow_core::Faults;
+use pxflow_core::capability::Grantee;
+use pxflow_core::component::{Export, Tables};
+use pxflow_core::function::{Language, ProjectFunction};
+use pxflow_core::port::Interface;
+use pxflow_sandbox::{Body, Program};
+use pxflow_store::StoredRelease;
+use tokio::sync::OnceCell;
+
+use crate::packages::Offer;
+
+pub struct Target {
+    pub export: Export,
+    pub interface: Arc<Interface>,
+    pub origin: Origin,
+    /// Loaded on first use.
+    pub executable: OnceCell<Executable>,
+}
+
+pub enum Origin {
+    Project(ProjectFunction),
+    /// Whether the release is active and trusted is asked afresh for each Run, and never taken from here.
+    Package {
+        stored: StoredRelease,
+        entry: String,
+        tables: Tables,
+    },
+}
+
+pub enum Executable {
+    Python(Program),
+    Wasm(Body),
+}
+
+impl Target {
+    pub fn of_project(mut function: ProjectFunction) -> Result<Arc<Self>, Faults> {
+        let interface = function.normalize()?.into();
+        let export = Export::Function(function.descriptor.clone());
+        Ok(Arc::new(Self {
+            export,
+            interface,
+            origin: Origin::Project(function),
+            executable: OnceCell::new(),
+        }))
+    }
+
+    pub fn of_package(stored: StoredRelease, offer: Offer) -> Result<Arc<Self>, Faults> {
+        let Offer { export, entry, tables, .. } = offer;
+        let (interface, origin) = (export.interface()?.into(), Origin::Package { stored, entry, tables });
+        Ok(Arc::new(Self { export, interface, origin, executable: OnceCell::new() }))
+    }
+
+    pub fn project_function(&self) -> Option<&ProjectFunction> {
+        match &self.origin {
+            Origin::Project(function) => Some(function),
+            Origin::Package { .. } => None,
+        }
+    }
+
+    /// The results of a constant, which needs no sandbox.
+    pub fn constant(&self) -> Option<&serde_json::Value> {
+        self.project_function()
+            .map(|function| &function.source)
+            .filter(|source| source.language == Language::Constant)
+            .map(|source| &source.code)
+    }
+
+    pub fn tables(&self) -> Tables {
+        match &self.origin {
+            Origin::Package { tables, entry, .. } if !is_python(entry) => *tables,
+            _ => Tables::Columns,
+        }
+    }
+
+    pub fn grantee(&self) -> Grantee {
+        match &self.origin {
+            Origin::Project(function) => Grantee::Function(function.descriptor.function_key.to_string()),
+            Origin::Package { stored, .. } => {
+                Grantee::Package(stored.release.package.package_key.to_string())
+            }
+        }
+    }
+
+    /// A Project Function's explicit version.
+    pub fn version(&self) -> Option<String> {
+        self.project_function()?.descriptor.version.clone()
+    }
+
+    pub fn has_effects(&self) -> bool {
+        self.export.policy().has_effects(self.export.capabilities())
+    }
+
+    /// The code of its failures, and the name of its key in their `params`.
+    pub fn blame(&self) -> (Code, &'static str) {
+        match self.export {
+            Export::Component(_) => (Code::ComponentFailed, "componentKey"),
+            Export::Function(_) => (Code::FunctionFailed, "functionKey"),
+        }
+    }
+}
+
+pub fn is_python(entry: &str) -> bool {
+    entry.ends_with(".py")
+}

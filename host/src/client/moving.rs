@@ -1,0 +1,119 @@
+//! Export folders: Flows and their Function versions as plain files, listed in `document-export.json`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use pxflow_core::flow::{Flow, Release};
+use pxflow_core::function::ProjectFunction;
+use pxflow_core::json::{self, Json};
+use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, Project};
+pub use pxflow_runtime::ImportOptions;
+use pxflow_runtime::{Documents, Imported};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Client, Method, Payload};
+use crate::files;
+
+const INDEX: &str = "document-export.json";
+
+/// It holds no paths: each file's name follows from a key or a digest, so none can point outside the folder.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Index {
+    schema_version: u32,
+    source: Project,
+    /// The `revisionRef` of each `flows/NAME.pxflow`.
+    flows: BTreeMap<FlowKey, Digest>,
+    /// The `versionRef` of each `functions/HEX.json`.
+    functions: Vec<Digest>,
+    /// Pinned and not included.
+    dependencies: Vec<Release>,
+}
+
+fn flow_path(folder: &Path, name: &FlowKey) -> std::path::PathBuf {
+    folder.join("flows").join(format!("{name}.pxflow"))
+}
+
+fn function_path(folder: &Path, version_ref: Digest) -> std::path::PathBuf {
+    folder.join("functions").join(format!("{}.json", version_ref.hex()))
+}
+
+pub fn import_query(options: ImportOptions) -> String {
+    format!("?replace={}&allowUnsigned={}", options.replace, options.allow_unsigned)
+}
+
+pub fn flows_query<'a>(keys: impl IntoIterator<Item = &'a FlowKey>) -> String {
+    format!("?flows={}", keys.into_iter().map(FlowKey::as_str).collect::<Vec<_>>().join(","))
+}
+
+impl Client {
+    /// Writes a new folder with the heads of some Flows, each under a name, or of all under their keys.
+    pub fn export_documents(&self, folder: &Path, names: &BTreeMap<FlowKey, FlowKey>) -> Result<(), Faults> {
+        let keys: std::collections::BTreeSet<_> = names.values().collect();
+        let documents: Documents =
+            self.ask(Method::GET, &format!("/documents{}", flows_query(keys)), Payload::Nothing)?;
+        let name = |key: &FlowKey| {
+            names.iter().find(|(_, named)| *named == key).map_or(key, |(name, _)| name).clone()
+        };
+        let flows: BTreeMap<_, _> =
+            documents.flows.iter().map(|flow| (name(&flow.flow_key), json::readable(flow))).collect();
+        let index = Index {
+            schema_version: 1,
+            flows: flows.iter().map(|(name, bytes)| (name.clone(), Digest::of_bytes(bytes))).collect(),
+            functions: documents.functions.iter().map(ProjectFunction::version_ref).collect(),
+            dependencies: documents.pinned(),
+            source: documents.source,
+        };
+        Ok(files::create_folder(folder, |new| {
+            flows.iter().try_for_each(|(name, bytes)| files::write_under(&flow_path(new, name), bytes))?;
+            for (version_ref, function) in index.functions.iter().zip(&documents.functions) {
+                files::write_under(&function_path(new, *version_ref), json::readable(function))?;
+            }
+            std::fs::write(new.join(INDEX), json::readable(&index))
+        })?)
+    }
+
+    pub fn import_documents(&self, folder: &Path, options: ImportOptions) -> Result<Imported, Faults> {
+        let documents = json::compact(&read_folder(folder)?);
+        self.ask(Method::POST, &format!("/documents{}", import_query(options)), Payload::Json(&documents))
+    }
+}
+
+/// Digests are of the canonical forms, so a checkout that changed the line endings still opens.
+pub fn read_folder(folder: &Path) -> Result<Documents, Faults> {
+    let index: Index = files::decode(&folder.join(INDEX), |bytes| {
+        let tree = Json::parse(bytes)?;
+        let newer = Diagnostic::new(
+            Code::SchemaUnsupportedVersion,
+            "this export is of a version that this release cannot read",
+        );
+        (tree.get("schemaVersion") == Some(&Json::Int(1))).then_some(()).ok_or(newer.at("/schemaVersion"))?;
+        json::from_tree(&tree)
+    })?;
+    let matching = |found: Digest, listed: Digest| {
+        let changed =
+            || Diagnostic::new(Code::StorageDamaged, format!("this is not the {listed} that {INDEX} lists"));
+        (found == listed).then_some(()).ok_or_else(|| changed().help("it has been edited; export it again"))
+    };
+    let (mut documents, mut faults) =
+        (Documents { source: index.source, flows: Vec::new(), functions: Vec::new() }, Faults::default());
+    for (name, revision_ref) in &index.flows {
+        documents.flows.extend(faults.note(files::decode(&flow_path(folder, name), |bytes| {
+            let flow = Flow::decode(bytes).map_err(|undecodable| undecodable.faults)?;
+            matching(Digest::of_bytes(flow.encode()), *revision_ref)?;
+            Ok(flow.document().clone())
+        })));
+    }
+    for version_ref in index.functions {
+        documents.functions.extend(faults.note(files::decode(
+            &function_path(folder, version_ref),
+            |bytes| {
+                let function: ProjectFunction = json::decode(bytes)?;
+                matching(function.version_ref(), version_ref)?;
+                Ok(function)
+            },
+        )));
+    }
+    faults.or(documents)
+}
