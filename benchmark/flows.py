@@ -1,10 +1,15 @@
 """The Flows that the benchmark runs."""
 
-from typing import Annotated
+import math
+import zlib
+from collections.abc import Iterator
+from typing import Annotated, BinaryIO
 
 from pipelinexlab import px
 
 CHAIN_LENGTH = 40
+ROWS = 100_000
+MEGABYTES = 100
 
 
 class Effects(px.Results):
@@ -28,12 +33,68 @@ def add_fib(total: int) -> int:
     return total + fib(10)
 
 
+@px.record(row_key="name")
+class Member:
+    name: str
+    length: float
+    force: float
+    bolts: int
+
+
+def member_fields(n: int) -> Iterator[tuple[str, float, float, int]]:
+    return ((f"m{index}", 1 + index % 7 / 4, index / 2 + n, index % 12) for index in range(ROWS))
+
+
+def write_blocks(stream: BinaryIO, n: int, megabytes: int) -> None:
+    for index in range(megabytes):
+        stream.write(f"{n:010}{index:010}".encode() * 50_000)
+
+
+def checksum(stream: BinaryIO) -> int:
+    state = 0
+    while block := stream.read(1 << 20):
+        state = zlib.crc32(block, state)
+    return state
+
+
+@px.function(key="make_members")
+def make_members(n: int) -> px.Table[Member]:
+    return px.Table(Member(*fields) for fields in member_fields(n))
+
+
+@px.function(key="total_work")
+def total_work(members: px.Table[Member]) -> float:
+    return math.fsum(member.length * member.force for member in members)
+
+
+@px.function(key="make_file")
+def make_file(n: int, megabytes: int) -> px.Artifact:
+    with open("/tmp/blocks", "wb") as stream:
+        write_blocks(stream, n, megabytes)
+    return px.Artifact.from_path("/tmp/blocks")
+
+
+@px.function(key="check_file")
+def check_file(file: px.Artifact) -> int:
+    with file.open() as stream:
+        return checksum(stream)
+
+
 one_node = px.Flow("one_node")
-effect = one_node.node("effect", load_effect, inputs={"span": one_node.input("span", float, unit="m")})
-one_node.result("moment", effect.results.moment)
+effect = one_node.node("effect", load_effect, inputs={"span": one_node.input("n", float, unit="m")})
+one_node.result("out", effect.results.moment)
 
 chain = px.Flow("chain")
-link = chain.input("total", int)
+link = chain.input("n", int)
 for step in range(CHAIN_LENGTH):
     link = chain.node(f"step_{step}", add_fib, inputs={"total": link}).results.result
-chain.result("total", link)
+chain.result("out", link)
+
+table = px.Flow("table")
+members = table.node("make", make_members, inputs={"n": table.input("n", int)})
+table.result("out", table.node("use", total_work, inputs={"members": members}))
+
+artifact = px.Flow("artifact")
+sizes = {"n": artifact.input("n", int), "megabytes": artifact.input("megabytes", int, default=MEGABYTES)}
+file = artifact.node("make", make_file, inputs=sizes)
+artifact.result("out", artifact.node("use", check_file, inputs={"file": file}))

@@ -3,56 +3,106 @@
 import json
 import os
 import platform
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+import zipfile
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 import flows
+import packages
 import peer_dbos
 from dbos import DBOS
-from timing import Row, alternate, table
+from timing import Row, Turn, alternate, program, table, timed
 
 from pipelinexlab import px
 
 HERE = Path(__file__).resolve().parent
+# At most 1.5 times the time of the bare work.
+NEAR_NATIVE = 1 / 1.5
+
+Findings = Iterator[Row | str]
 
 
-def sandbox_calls(build: Path, scratch: Path) -> Iterator[Row]:
-    peers, component = HERE / "peers", scratch / "moment.wasm"
-    componentize: list[str | Path] = [
-        "componentize-py",
-        "--quiet",
-        "-d",
-        peers / "moment.wit",
-        "componentize",
-    ]
-    subprocess.run([*componentize, "-p", peers, "moment", "-o", component], check=True)
-    program = build / "release" / "pxflow-benchmark"
-    times = json.loads(subprocess.check_output([program, scratch / "cache", HERE / "flows.py", component]))
-    yield Row("Fresh Python sandbox call", "componentize-py", 4, times["ours"], times["peer"])
+def sandbox_calls(build: Path, scratch: Path) -> Findings:
+    peers, componentized, package = HERE / "peers", scratch / "moment.wasm", scratch / "guests.pxcomponent"
+    wit = peers / "moment.wit"
+    subprocess.run(
+        ["componentize-py", "-q", "-d", wit, "componentize", "-p", peers, "moment", "-o", componentized],
+        check=True,
+    )
+    packages.pxlab("package", "build", HERE / "guests", "--out", package)
+    with zipfile.ZipFile(package) as archive:
+        component = archive.extract("content/main.wasm", scratch)
+    pxlab, plugin = (
+        shutil.which("pxlab") or "pxlab",
+        build / "wasm32-unknown-unknown/release/extism_moment.wasm",
+    )
+    files = scratch / "cache", pxlab, HERE / "flows.py", component, componentized
+    with (
+        program(build / "release/pxflow-benchmark", *files) as work,
+        program(build / "release/extism-peer", plugin) as extism,
+    ):
+        python = alternate(work("python:moment"), work("componentize:moment"), calls=200)
+        yield Row("Fresh Python sandbox call", "componentize-py", 4, *python)
+        yield Row(
+            "Fresh Rust Component call", "Extism", 4, *alternate(work("rust:moment"), extism("moment"), 200)
+        )
+        for key, name in ("solve", "Dense solver"), ("sieve", "Prime sieve"), ("integrate", "Integration"):
+            times = alternate(work(f"rust:{key}"), work(f"native:{key}"), calls=2)
+            yield Row(f"{name} in Rust, with fuel", "native", NEAR_NATIVE, *times)
+
+        yield from verifying(scratch, lambda file: work(f"inflate:{file}"))
 
 
-def durable_runs(scratch: Path) -> Iterator[Row]:
+def verifying(scratch: Path, inflate: Callable[[Path], Turn]) -> Findings:
+    package = packages.signed(scratch)
+    verify = ["pxlab", "package", "verify"]
+    ours = timed(lambda _: subprocess.run([*verify, package], capture_output=True).returncode)
+    yield Row(
+        "Verify a 100 MB package, CLI", "inflate and hash", NEAR_NATIVE, *alternate(ours, inflate(package), 1)
+    )
+    measured = subprocess.run(
+        ["time", "-f", "%M", *verify, package], capture_output=True, text=True, check=True
+    )
+    yield f"Verifying the package peaks at {int(measured.stderr.split()[-1]) * 1024 / 1e6:.0f} MB of memory."
+
+    zeros = packages.over_limit(scratch)
+    started = time.perf_counter()
+    refused = subprocess.run([*verify, zeros], capture_output=True, text=True)
+    elapsed = time.perf_counter() - started
+    if "PX_RESOURCE_LIMIT" not in refused.stderr:
+        raise AssertionError(refused.stderr)
+    yield f"A package that would inflate to 1 GB is refused in {elapsed * 1000:.0f} ms."
+
+
+def durable_runs(scratch: Path) -> Findings:
     client = px.Client()
     peer_dbos.launch(scratch)
-    one_node = alternate(
-        lambda span: client.run(flows.one_node, span=float(span)).wait().results.moment,
-        lambda span: peer_dbos.one_node(float(span)),
-        lambda span: 35.0 * span**2 / 8,
-        calls=50,
-    )
-    yield Row("Durable one-Node Run, SDK", "DBOS on SQLite", 2, *one_node)
-    chain = alternate(
-        lambda total: client.run(flows.chain, total=total * 10_000).wait().results.total,
-        lambda total: peer_dbos.chain(total * 10_000),
-        lambda total: total * 10_000 + 55 * flows.CHAIN_LENGTH,
-        calls=10,
-    )
-    yield Row("Chain of 40 Nodes, SDK", "DBOS on SQLite", 4, *chain)
+
+    def runs(flow: px.Flow, peer: Callable[[int], object], calls: int) -> tuple[list[float], list[float]]:
+        return alternate(timed(lambda n: client.run(flow, n=n).wait().results.out), timed(peer), calls)
+
+    yield Row("Durable one-Node Run, SDK", "DBOS", 2, *runs(flows.one_node, peer_dbos.one_node, 50))
+    yield Row("Chain of 40 Nodes, SDK", "DBOS", 4, *runs(flows.chain, peer_dbos.chain, 10))
+
+    client.run(flows.artifact, n=0, megabytes=1).wait()
+    before = supervisor_peak()
+    yield Row("100 MB artifact between two Nodes", "DBOS", None, *runs(flows.artifact, peer_dbos.artifact, 1))
+    yield f"Passing the artifacts raises the supervisor's peak memory by {supervisor_peak() - before:.0f} MB."
+    yield Row("100,000 rows between two Nodes", "DBOS", None, *runs(flows.table, peer_dbos.table, 1))
     DBOS.destroy()
+
+
+def supervisor_peak() -> float:
+    """In MB."""
+    pid = json.loads(subprocess.check_output(["pxlab", "status", "--json"]))["pid"]
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
 
 
 def main(build: Path) -> None:
@@ -61,10 +111,11 @@ def main(build: Path) -> None:
         scratch = Path(folder)
         os.environ.update(PXLAB_HOME=str(scratch / "home"), PXLAB_CACHE=str(scratch / "cache"))
         try:
-            rows = [*sandbox_calls(build, scratch), *durable_runs(scratch)]
+            findings = [*sandbox_calls(build, scratch), *durable_runs(scratch)]
         finally:
             subprocess.run(["pxlab", "stop"], check=False, capture_output=True)
-    print(table(rows))
+    print(table(found for found in findings if isinstance(found, Row)), end="\n\n")
+    print(*(f"- {found}" for found in findings if isinstance(found, str)), sep="\n")
     versions = ", ".join(f"{name} {version(name)}" for name in ("pipelinexlab", "componentize-py", "dbos"))
     print(f"\n{versions}; Python {platform.python_version()}; {platform.machine()}, {os.cpu_count()} cores")
 

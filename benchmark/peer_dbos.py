@@ -1,9 +1,12 @@
 """The same work as `flows.py`, as DBOS workflows on SQLite with its default settings."""
 
+import io
+import math
+from dataclasses import dataclass
 from pathlib import Path
 
 from dbos import DBOS
-from flows import CHAIN_LENGTH, fib
+from flows import CHAIN_LENGTH, MEGABYTES, checksum, fib, member_fields, write_blocks
 
 
 @DBOS.step()
@@ -26,6 +29,46 @@ def chain(total: int) -> int:
     for _ in range(CHAIN_LENGTH):
         total = add_fib(total)
     return total
+
+
+@dataclass
+class Member:
+    name: str
+    length: float
+    force: float
+    bolts: int
+
+
+@DBOS.step()
+def make_members(n: int) -> list[Member]:
+    return [Member(*fields) for fields in member_fields(n)]
+
+
+@DBOS.step()
+def total_work(members: list[Member]) -> float:
+    return math.fsum(member.length * member.force for member in members)
+
+
+@DBOS.workflow()
+def table(n: int) -> float:
+    return total_work(make_members(n))
+
+
+@DBOS.step()
+def make_file(n: int) -> bytes:
+    stream = io.BytesIO()
+    write_blocks(stream, n, MEGABYTES)
+    return stream.getvalue()
+
+
+@DBOS.step()
+def check_file(file: bytes) -> int:
+    return checksum(io.BytesIO(file))
+
+
+@DBOS.workflow()
+def artifact(n: int) -> int:
+    return check_file(make_file(n))
 
 
 def launch(folder: Path) -> None:

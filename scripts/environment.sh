@@ -1,4 +1,4 @@
-# What the scripts share: a build folder, and Python environments inside it. Source it from the root.
+# What the scripts share: a build folder, and the tools that they install. Source it from the root.
 
 mkdir -p "${CARGO_TARGET_DIR:=target}"
 build="$(cd "$CARGO_TARGET_DIR" && pwd)"
@@ -18,4 +18,36 @@ install_wheel() {
   # setuptools would keep shipping files that have since been deleted.
   rm -rf build
   SETUPTOOLS_RUST_CARGO_PROFILE="$1" python -m pip install --quiet --force-reinstall --no-deps .
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Installs the Debian packages that are missing.
+install_debian() {
+  dpkg --status "$@" >/dev/null 2>&1 && return
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >/dev/null
+}
+
+# Puts a Debian package's programs on PATH without installing it, which would start its service.
+unpack_debian() {
+  local folder="$build/$1"
+  [ -d "$folder/usr/bin" ] || (
+    mkdir -p "$folder" && cd "$folder"
+    as_root apt-get update -qq
+    apt-get download -qq "$1"
+    dpkg --extract ./*.deb .
+  )
+  PATH="$folder/usr/bin:$PATH"
+}
+
+# Installs Rust's WebAssembly targets. Where rustup cannot, they are built from the standard library's sources.
+install_wasm_targets() {
+  rustup target add "$@" 2>/dev/null && return
+  install_debian wasi-libc
+  export PXLAB_RUST_SRC="$build/rust-src/lib/rustlib/src/rust/library"
+  [ -d "$PXLAB_RUST_SRC" ] || micromamba create --yes --quiet --no-deps --prefix "$build/rust-src" \
+    --channel conda-forge "rust-src=$(rustc --version | cut -d ' ' -f 2)"
 }

@@ -12,7 +12,7 @@ from typing import Annotated
 import jsonschema
 import oracle
 import pytest
-from support import PATIENCE
+from support import PATIENCE, project_path
 
 from pipelinexlab import px
 
@@ -35,6 +35,7 @@ class Maker(Random):
         super().__init__(seed)
         self.records = {}
         self.pins = []
+        self.artifacts = []
 
     def some(self, make, most=3, least=0):
         return [make() for _ in range(self.randint(least, most))]
@@ -135,7 +136,7 @@ class Maker(Random):
             case "enum":
                 return self.choice(type["values"])
             case "artifact":
-                return self.digest()
+                return self.choice(self.artifacts) if self.artifacts else self.digest()
             case "evidence":
                 url = "https://example.com/code"
                 return {
@@ -395,8 +396,12 @@ def test_what_the_schema_refuses_the_product_refuses(documents, validators):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_input_digest_and_results_match_the_oracle_for_all_sixteen_kinds(client, seed):
+def test_input_digest_and_results_match_the_oracle_for_all_sixteen_kinds(home, client, seed):
     maker = Maker(seed)
+    client.create_project()
+    for _ in range(3):
+        _, stored = home.http("POST", f"{project_path(client)}/artifacts", maker.randbytes(9))
+        maker.artifacts.append(stored["artifactRef"])
     maker.some(maker.define_record, least=2)
     required = [maker.input(kind) | {"required": True} for kind in KINDS]
     document = maker.passthrough(required + maker.some(maker.input, 6))

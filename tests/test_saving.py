@@ -192,7 +192,13 @@ def test_create_flow_makes_generation_0_once_it_is_applied(client, home, documen
     assert (planned["newGeneration"], planned["newRevisionRef"]) == (0, revision_of(copy))
     assert home.head(client, "copy") is None
     assert apply("create") == (200, planned)
-    assert home.head(client, "copy") == {"revisionRef": revision_of(copy), "generation": 0, "document": copy}
+    assert home.head(client, "copy") == {
+        "revisionRef": revision_of(copy),
+        "generation": 0,
+        "document": copy,
+        "readOnly": False,
+        "diagnostics": [],
+    }
     status, answer = apply("create_again")
     assert (status, codes(answer)) == (409, ["PX_FLOW_HEAD_ALREADY_EXISTS"])
 

@@ -25,9 +25,21 @@ fn main() -> Result<(), turns::Failure> {
             Some(("native", key)) => {
                 kernel(key).map(|(compute, size)| compute(std::hint::black_box(size), given))?
             }
+            Some(("inflate", file)) => inflate_and_hash(file).map(|()| 0.0)?,
             _ => return Err(work.into()),
         })
     })
+}
+
+/// The least that verifying a package must do, with the libraries that the product uses.
+fn inflate_and_hash(file: &str) -> Result<(), turns::Failure> {
+    let mut archive = zip::ZipArchive::new(std::io::BufReader::new(std::fs::File::open(file)?))?;
+    for index in 0..archive.len() {
+        let mut hash = sha2::Sha256::default();
+        std::io::copy(&mut std::io::BufReader::with_capacity(1 << 16, archive.by_index(index)?), &mut hash)?;
+        std::hint::black_box(sha2::Digest::finalize(hash));
+    }
+    Ok(())
 }
 
 type Kernel = fn(i64, i64) -> f64;

@@ -9,6 +9,9 @@ use extism::{Manifest, Plugin, PluginBuilder, Wasm};
 
 fn main() -> Result<(), turns::Failure> {
     let file = std::env::args().nth(1).ok_or("usage: PLUGIN.wasm")?;
-    let compiled = PluginBuilder::new(Manifest::new([Wasm::file(file)])).with_wasi(false).with_cache_disabled().compile()?;
+    let compiled = PluginBuilder::new(Manifest::new([Wasm::file(file)]))
+        .with_wasi(false)
+        .with_cache_disabled()
+        .compile()?;
     turns::serve(|_, span| Ok(Plugin::new_from_compiled(&compiled)?.call("moment", span as f64)?))
 }

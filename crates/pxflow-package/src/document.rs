@@ -46,12 +46,21 @@ pub fn check_version(tree: &Json<'_>, member: &str, supported: &[Value]) -> Resu
     if found.is_some_and(|found| supported.contains(&json::to_value(found))) {
         return Ok(());
     }
+    // What is not even of a version's type comes from no newer release.
+    let is_like = |found: &Json<'_>| match found {
+        Json::Int(_) => supported.iter().any(Value::is_number),
+        other => json::to_value(other).is_string() && supported.iter().any(Value::is_string),
+    };
+    let help = match found.is_some_and(is_like) {
+        true => "open it with a newer PipelineXLab; the file is left as it is",
+        false => "the file is damaged, or is of another kind",
+    };
     let found = found.map_or("missing".into(), Json::described);
     let message = format!("`{member}` is {found}, which this release cannot read");
     Err(Diagnostic::new(Code::SchemaUnsupportedVersion, message)
         .at(format!("/{member}"))
         .param("supported", supported)
-        .help("open it with a newer PipelineXLab; the file is left as it is"))
+        .help(help))
 }
 
 /// The same faults, as the safe reader's. The specification keeps two codes; the rest become `cause`.

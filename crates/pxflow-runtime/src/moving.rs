@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
 
 use crate::packages::{self, Checked};
+use crate::pins::pinned;
 use crate::runs::mint;
 use crate::target::Target;
 use crate::{Service, Upload, failure};
@@ -55,7 +56,7 @@ impl Service {
         let all = self.store.read(&access, |reader| reader.flow_keys())?;
         let (mut flows, mut functions) = (Vec::new(), BTreeMap::new());
         for key in if flow_keys.is_empty() { &all } else { flow_keys } {
-            let document = self.flow_head(principal, project, key)?.document;
+            let document = self.existing_head(&access, key)?.document;
             for node in &document.nodes {
                 if let Some(version_ref) = node.target.version_ref()
                     && !functions.contains_key(&version_ref)
@@ -209,7 +210,7 @@ impl Service {
                         format!("{project} already has a different Flow `{key}`"),
                     );
                     return Err(fault
-                        .help("import into another Project, or ask to replace it; its history is kept")
+                        .help("import into another Project, or pass `--replace` (`replace=True` in Python), which keeps its history")
                         .into());
                 }
                 mappings.push(ArtifactMapping {
@@ -250,13 +251,8 @@ impl Service {
 }
 
 impl Documents {
-    /// Each release that the Flows' Nodes pin, once.
     pub fn pinned(&self) -> Vec<Release> {
-        let releases =
-            self.flows.iter().flat_map(|flow| &flow.nodes).filter_map(|node| node.target.release());
-        let distinct: BTreeMap<_, _> =
-            releases.map(|release| ((&release.package, release.release_byte_digest), release)).collect();
-        distinct.into_values().cloned().collect()
+        pinned(&self.flows)
     }
 
     /// The Function versions that one of the Flows pins.

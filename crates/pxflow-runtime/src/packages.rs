@@ -150,6 +150,7 @@ impl Service {
                         other.release.publisher
                     ),
                 )
+                .help("install it in another Project, with `--project`")
             } else if other.claim.is_some()
                 && other.release.package.package_version == package.version()
                 && other.release.package != release.package

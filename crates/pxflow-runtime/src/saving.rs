@@ -47,17 +47,6 @@ impl Staged {
 }
 
 impl Service {
-    pub fn flow_head(
-        &self,
-        principal: &PrincipalRef,
-        project: &Project,
-        key: &FlowKey,
-    ) -> Result<FlowHead, Faults> {
-        let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
-        let missing = || Diagnostic::new(Code::TargetNotFound, format!("{project} has no Flow `{key}`"));
-        Ok(self.head(&access, key)?.ok_or_else(missing)?)
-    }
-
     /// The revision's canonical bytes.
     pub fn flow_revision(
         &self,
@@ -149,6 +138,12 @@ impl Service {
 
     pub(crate) fn head(&self, access: &Authorized, key: &FlowKey) -> Result<Option<FlowHead>, Error> {
         self.store.read(access, |reader| reader.flow_head(key))
+    }
+
+    pub(crate) fn existing_head(&self, access: &Authorized, key: &FlowKey) -> Result<FlowHead, Diagnostic> {
+        let missing =
+            || Diagnostic::new(Code::TargetNotFound, format!("{} has no Flow `{key}`", access.project()));
+        self.head(access, key)?.ok_or_else(missing)
     }
 
     /// `unsaved` holds targets that will be saved by the same write.

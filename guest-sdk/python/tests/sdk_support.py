@@ -149,3 +149,11 @@ class Package:
 
     def call(self, inputs=None, **rest):
         return self.task("call", self.export(), inputs, **rest)
+
+
+# Makes a Function of a script's `answer()`.
+ANSWER = """
+@px.function(key="f")
+def f() -> str:
+    return ascii(answer())
+"""

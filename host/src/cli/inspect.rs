@@ -1,17 +1,22 @@
-//! `pxlab inspect`: a Flow's digests, ports and faults. It needs no supervisor and starts no Run.
+//! `pxlab inspect`: a Flow's digests, ports and faults. It starts no Run, and needs a supervisor only to
+//! ask about the packages that the Flow pins.
 
 use pxflow_core::flow::{DetectedFormat, Flow, FlowResult};
 use pxflow_core::port::{InputPort, Port};
-use pxflow_core::{Digest, Faults, FlowKey};
+use pxflow_core::{Digest, Faults, FlowKey, json};
 use serde::Serialize;
 
+use super::context::InProject;
 use super::source::Source;
 use super::{Done, results, terminal};
+use crate::client::{Method, Payload};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    project: InProject,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -37,17 +42,26 @@ pub fn inspect(arguments: &Arguments) -> Done {
     let opened = arguments.source.open();
     let flow = opened.draft.as_ref().ok().map(|draft| &draft.flow);
     let revision_ref = flow.map(|flow| Digest::of_bytes(flow.encode()));
+    let pins = pxflow_runtime::pinned(flow.map(|flow| &**flow));
+    let unusable: Faults = match pins.is_empty() {
+        true => Faults::default(),
+        false => arguments.project.client()?.ask(
+            Method::POST,
+            "/pins/check",
+            Payload::Json(&json::compact(&pins)),
+        )?,
+    };
     let inspection = Inspection {
         flow_key: flow.map(|flow| &flow.flow_key),
         schema_version: flow.map(|flow| flow.schema_version),
         byte_digest: opened.byte_digest.or(revision_ref),
         semantic_digest: flow.map(Flow::semantic_digest),
         revision_ref,
-        read_only: opened.read_only.is_some(),
+        read_only: opened.read_only.is_some() || !unusable.is_empty(),
         detected_format: opened.read_only.flatten(),
         inputs: flow.map_or(&[], |flow| &flow.inputs),
         results: flow.map_or(&[], |flow| &flow.results),
-        diagnostics: opened.draft.as_ref().err().cloned().unwrap_or_default(),
+        diagnostics: opened.draft.as_ref().err().cloned().unwrap_or(unusable),
     };
     if arguments.json {
         terminal::print_json(&inspection)?;
@@ -58,7 +72,7 @@ pub fn inspect(arguments: &Arguments) -> Done {
         }
         terminal::show_faults(&inspection.diagnostics);
     }
-    Ok(flow.is_some())
+    Ok(inspection.diagnostics.is_empty())
 }
 
 fn describe(flow: Option<&Flow>, inspection: &Inspection<'_>) -> String {

@@ -37,6 +37,10 @@ impl Source {
             if is_python {
                 return self.declare();
             }
+            if bytes.starts_with(b"PK\x03\x04") {
+                let fault = unreadable(&self.file, "it is an archive, not a Flow");
+                return Err(fault.help("use `pxlab package install` or `pxlab project import`").into());
+            }
             opened.byte_digest = Some(Digest::of_bytes(&bytes));
             let flow = Flow::decode(&bytes).map_err(|undecodable| {
                 opened.read_only = undecodable.recovery.map(|recovery| recovery.detected_format);

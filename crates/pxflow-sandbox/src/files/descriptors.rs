@@ -200,6 +200,11 @@ impl HostDescriptor for Files<'_> {
     }
 
     async fn rename_at(&mut self, fd: Fd, from: String, other: Fd, to: String) -> FsResult<()> {
+        // From another place, the same link could lead out of its folder.
+        let stat = self.inner.stat_at(again(&fd), PathFlags::empty(), from.clone()).await;
+        if stat.is_ok_and(|stat| stat.type_ == DescriptorType::SymbolicLink) {
+            return Err(ErrorCode::NotPermitted.into());
+        }
         let (moved, replaced) = (self.id_at(&fd, &from).await, self.id_at(&other, &to).await);
         self.inner
             .rename_at(fd, from, other, to)

@@ -61,8 +61,9 @@ impl Network {
         if !matches!(url.scheme(), "http" | "https") {
             return Err(Failed::Other("only http and https URLs can be fetched".into()));
         }
-        let capability =
-            format!("http:{name}").parse().map_err(|fault| Failed::Denied(format!("denied: {fault}")));
+        // A denial offers a grant of this, so it keeps a port that the URL names.
+        let tried = url.port().map_or(format!("http:{name}"), |port| format!("http:{name}:{port}"));
+        let capability = tried.parse().map_err(|fault| Failed::Denied(format!("denied: {fault}")));
         let covering = self.0.hosts.iter().filter(|grant| grant.host.covers(name, port));
         let Some(allow_private) = covering.map(|grant| grant.allow_private).max() else {
             return Err(Failed::Denied(self.0.denials.note(Denial::NotHeld(capability?))));

@@ -43,6 +43,7 @@ pub fn router(supervisor: Arc<Supervisor>) -> Router {
         .route(&in_project("/packages/{name}/activate"), post(packages::activate))
         .route(&in_project("/packages/{name}/deactivate"), post(packages::deactivate))
         .route(&in_project("/packages/{name}/usages"), get(packages::usages))
+        .route(&in_project("/pins/check"), post(packages::check_pins))
         .route(&in_project("/catalog"), get(packages::catalog))
         .route(&in_project("/export"), get(packages::export_project))
         .route(&in_project("/import"), post(packages::import_project))
@@ -107,7 +108,7 @@ struct FlowName {
 }
 
 async fn flow_head(State(app): App, Named(project): Named<Project>, Named(name): Named<FlowName>) -> Answer {
-    answer(&app.service.flow_head(&app.owner, &project, &name.flow_key)?)
+    answer(&app.service.open_flow(&app.owner, &project, &name.flow_key)?)
 }
 
 #[derive(Deserialize)]

@@ -68,6 +68,10 @@ pub async fn usages(
     answer(&block_in_place(|| app.service.usages(&app.owner, &project, &name))?)
 }
 
+pub async fn check_pins(State(app): App, Named(project): Named<Project>, body: Body) -> Answer {
+    answer(&app.service.check_pins(&app.owner, &project, &body.decode::<Vec<_>>()?)?)
+}
+
 pub async fn catalog(
     State(app): App,
     Named(project): Named<Project>,
