@@ -23,6 +23,7 @@ pub struct Permit {
     pub allowance: Allowance,
     /// For the help of a limit that is passed.
     pub policy: Limits,
+    pub host_memory_mb: u64,
     pub mounts: Vec<Mount>,
     pub hosts: Vec<HostGrant>,
     pub secrets: Secrets,
@@ -96,10 +97,10 @@ impl Service {
             let fault = Diagnostic::new(Code::ResourceLimit, message)
                 .param("limit", Limit::MemoryMb.name())
                 .param("amount", most_memory);
-            faults.push(fault.help("start the supervisor with a larger PXLAB_MEMORY_MB"));
+            faults.push(fault.help(crate::failure::RAISE_HOST_MEMORY));
         }
         let allowance = asked.within(&policy).lowered(Limit::MemoryMb, most_memory as f64);
-        let mut permit = Permit { allowance, policy, ..Permit::default() };
+        let mut permit = Permit { allowance, policy, host_memory_mb: most_memory, ..Permit::default() };
         for capability in target.export.capabilities() {
             let (grant, to) =
                 self.store.read(access, |reader| find_grant(reader, capability, target.grantee()))?;

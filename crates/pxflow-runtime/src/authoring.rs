@@ -81,7 +81,16 @@ impl Authoring {
                 Body::describe_allowance(),
             )
         })?;
-        let description = Description::decode(described.as_bytes())?;
+        let description = Description::decode(described.as_bytes()).map_err(|faults| {
+            faults.map(|mut fault| {
+                fault.message = format!("what {name} describes is wrong: {}", fault.message);
+                fault
+            })
+        })?;
+        if description.exports().next().is_none() {
+            let message = format!("{name} describes no Component or Function");
+            return Err(Diagnostic::new(Code::DeclarationInvalid, message).into());
+        }
         Workers::check_imports(
             &body,
             &name,

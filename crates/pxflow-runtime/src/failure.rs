@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use pxflow_core::capability::{Grant, Grantee};
-use pxflow_core::limits::Allowance;
+use pxflow_core::limits::{Allowance, Limit};
 use pxflow_core::{Code, Diagnostic, Faults, Project};
 use pxflow_sandbox::{Denial, Failure, FailureKind, Stop};
 
@@ -13,6 +13,8 @@ use crate::exchange::Job;
 const MAX_MESSAGE_BYTES: usize = 4 << 10;
 const MAX_TRACEBACK_BYTES: usize = 64 << 10;
 const MAX_PRINTED_BYTES: usize = 2 << 10;
+
+pub const RAISE_HOST_MEMORY: &str = "start the supervisor with a larger PXLAB_MEMORY_MB";
 
 pub fn of_host(error: &dyn Display) -> Diagnostic {
     Diagnostic::new(Code::ExecutionInfrastructureFailed, format!("the sandbox cannot be used: {error:#}"))
@@ -82,10 +84,11 @@ impl<'a> Called<'a> {
             ),
             Stop::Exceeded(limit) => {
                 let amount = permit.allowance.of(limit);
-                limit
-                    .passed(&self.subject(), amount)
-                    .help(limit.how_to_raise(amount, &permit.policy, self.project))
-                    .into()
+                let help = match limit == Limit::MemoryMb && amount >= permit.host_memory_mb as f64 {
+                    true => RAISE_HOST_MEMORY.into(),
+                    false => limit.how_to_raise(amount, &permit.policy, self.project),
+                };
+                limit.passed(&self.subject(), amount).help(help).into()
             }
             stop => describe(&self.subject(), code, stop, permit.allowance).into(),
         };

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pxflow_core::capability::SetGrant;
+use pxflow_core::capability::{Capability, SetGrant};
 use pxflow_core::component::CatalogEntry;
 use pxflow_core::flow::{Draft, SaveFlow};
 use pxflow_core::limits::Allowance;
@@ -81,7 +81,7 @@ impl Trial {
     }
 
     /// Returns the Run once it has ended.
-    pub async fn run(&self, draft: &Draft, inputs: &Inputs) -> Result<Arc<Run>, Faults> {
+    pub async fn run(&self, draft: &Draft, inputs: &Inputs) -> Result<Run, Faults> {
         let save = SaveFlow { document: draft.flow.document().clone(), functions: Vec::new() };
         let revision_ref = self.service.save_flow(&self.owner, &self.project, &save).await?.new_revision_ref;
         let target = FlowTarget::in_project(self.project.clone(), draft.flow.flow_key.clone(), revision_ref);
@@ -90,6 +90,24 @@ impl Trial {
             target,
             draft.flow.wiring().interface.results.requested(&[])?,
         );
-        self.service.submit_run(&self.owner, command.encode(inputs).as_bytes(), Duration::MAX).await
+        let run =
+            self.service.submit_run(&self.owner, command.encode(inputs).as_bytes(), Duration::MAX).await?;
+        let run = Arc::unwrap_or_clone(run);
+        Ok(Run { diagnostics: run.diagnostics.map(offer_option), ..run })
     }
+}
+
+/// A trial has no Project to make a grant in, so a denial offers the option instead.
+fn offer_option(fault: Diagnostic) -> Diagnostic {
+    let capability = fault.params.get("capability").and_then(|capability| capability.as_str()?.parse().ok());
+    let advice =
+        fault.help.as_ref().and_then(|help| help.split_once("pxlab grant ")).map(|(advice, _)| advice);
+    let (Some(capability), Some(advice)) = (capability, advice) else { return fault };
+    let value = match capability {
+        Capability::Read(_) | Capability::Write(_) => "=FOLDER",
+        Capability::Secret(_) => "=VALUE",
+        Capability::Http(_) => "",
+    };
+    let help = format!("{advice}--grant {capability}{value}");
+    fault.help(help)
 }

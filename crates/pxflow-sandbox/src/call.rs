@@ -71,6 +71,11 @@ pub struct Usage {
 #[error("the guest passed its limit `{}`", .0.name())]
 pub struct Exceeded(pub Limit);
 
+/// Traps a guest that has too many folder listings open.
+#[derive(Debug, thiserror::Error)]
+#[error("too many listings")]
+pub struct TooManyListings;
+
 /// Traps a guest that the host has failed.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -176,6 +181,9 @@ fn stop(error: Error) -> Stop {
             || text.contains(TOO_MANY_HANDLES) =>
         {
             Stop::Overflowed("handles", "held too many streams, timers and other handles at once")
+        }
+        _ if error.is::<TooManyListings>() => {
+            Stop::Overflowed("listings", "held more than 64 folder listings open")
         }
         _ if text.contains(TOO_MUCH_DATA) => {
             Stop::Overflowed("payload", "passed the host more at once than 256 MiB or twice its own memory")

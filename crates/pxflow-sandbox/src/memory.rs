@@ -79,10 +79,13 @@ pub struct Meter {
 
 impl Meter {
     /// Passing the limit traps. A guest that could catch the refusal would have results that depend on it.
-    async fn grow(&mut self, bytes: usize) -> Result<bool> {
+    async fn grow(&mut self, bytes: usize, is_within_own_maximum: bool) -> Result<bool> {
         let used = self.used.saturating_add(bytes as u64);
         if used > self.limit_mb << 20 {
             return Err(Exceeded(Limit::MemoryMb).into());
+        }
+        if !is_within_own_maximum {
+            return Ok(false);
         }
         if used > SMALL_MB << 20 && self.large.is_none() {
             let rest = self.pool.clone().acquire_many_owned((self.limit_mb - SMALL_MB) as u32);
@@ -99,17 +102,21 @@ impl ResourceLimiterAsync for Meter {
         &mut self,
         current: usize,
         desired: usize,
-        _maximum: Option<usize>,
+        maximum: Option<usize>,
     ) -> Result<bool> {
-        self.grow(desired - current).await
+        self.grow(desired - current, maximum.is_none_or(|most| desired <= most)).await
     }
 
     async fn table_growing(
         &mut self,
         current: usize,
         desired: usize,
-        _maximum: Option<usize>,
+        maximum: Option<usize>,
     ) -> Result<bool> {
-        self.grow((desired - current).saturating_mul(size_of::<usize>())).await
+        self.grow(
+            (desired - current).saturating_mul(size_of::<usize>()),
+            maximum.is_none_or(|most| desired <= most),
+        )
+        .await
     }
 }

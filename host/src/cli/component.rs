@@ -132,7 +132,7 @@ fn run(arguments: &RunArguments) -> Done {
                     .map_err(|error| files::unwritable(path, error))?)
             })
         };
-        arguments.output.show(&*trial.run(&draft, &inputs).await?, &draft.flow, Some(allowance), &download)
+        arguments.output.show(&trial.run(&draft, &inputs).await?, &draft.flow, Some(allowance), &download)
     })
 }
 

@@ -170,7 +170,8 @@ impl HostDescriptor for Files<'_> {
     }
 
     async fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {
-        charged(self.folders.quota.settled().may_list())?;
+        charged(self.folders.quota.settled().may_open())?;
+        self.folders.quota.settled().may_list().map_err(FsError::trap)?;
         let listing = self.inner.read_directory(fd).await?;
         self.folders.quota.settled().count_listings(1);
         Ok(listing)

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use pxflow_core::limits::{Allowance, Limit};
 
-use crate::call::Exceeded;
+use crate::call::{Exceeded, TooManyListings};
 
 /// wasmtime reads a whole folder into memory for each listing that is open.
 const MAX_LISTINGS: usize = 64;
@@ -83,8 +83,8 @@ impl Ledger {
         self.open.push((Arc::downgrade(file), id));
     }
 
-    pub fn may_list(&self) -> Result<(), Exceeded> {
-        self.may_open().and((self.listings < MAX_LISTINGS).then_some(()).ok_or(Exceeded(Limit::OpenFiles)))
+    pub fn may_list(&self) -> Result<(), TooManyListings> {
+        (self.listings < MAX_LISTINGS).then_some(()).ok_or(TooManyListings)
     }
 
     pub fn count_listings(&mut self, change: isize) {
