@@ -45,8 +45,8 @@ def member_fields(n: int) -> Iterator[tuple[str, float, float, int]]:
     return ((f"m{index}", 1 + index % 7 / 4, index / 2 + n, index % 12) for index in range(ROWS))
 
 
-def write_blocks(stream: BinaryIO, n: int, megabytes: int) -> None:
-    for index in range(megabytes):
+def write_blocks(stream: BinaryIO, n: int) -> None:
+    for index in range(MEGABYTES):
         stream.write(f"{n:010}{index:010}".encode() * 50_000)
 
 
@@ -68,9 +68,9 @@ def total_work(members: px.Table[Member]) -> float:
 
 
 @px.function(key="make_file")
-def make_file(n: int, megabytes: int) -> px.Artifact:
+def make_file(n: int) -> px.Artifact:
     with open("/tmp/blocks", "wb") as stream:
-        write_blocks(stream, n, megabytes)
+        write_blocks(stream, n)
     return px.Artifact.from_path("/tmp/blocks")
 
 
@@ -95,6 +95,5 @@ members = table.node("make", make_members, inputs={"n": table.input("n", int)})
 table.result("out", table.node("use", total_work, inputs={"members": members}))
 
 artifact = px.Flow("artifact")
-sizes = {"n": artifact.input("n", int), "megabytes": artifact.input("megabytes", int, default=MEGABYTES)}
-file = artifact.node("make", make_file, inputs=sizes)
+file = artifact.node("make", make_file, inputs={"n": artifact.input("n", int)})
 artifact.result("out", artifact.node("use", check_file, inputs={"file": file}))

@@ -91,18 +91,20 @@ def durable_runs(scratch: Path) -> Findings:
     yield Row("Durable one-Node Run, SDK", "DBOS", 2, *runs(flows.one_node, peer_dbos.one_node, 50))
     yield Row("Chain of 40 Nodes, SDK", "DBOS", 4, *runs(flows.chain, peer_dbos.chain, 10))
 
-    client.run(flows.artifact, n=0, megabytes=1).wait()
-    before = supervisor_peak()
+    client.run(flows.artifact, n=0).wait()
+    before = supervisor_peak(reset=True)
     yield Row("100 MB artifact between two Nodes", "DBOS", None, *runs(flows.artifact, peer_dbos.artifact, 1))
     yield f"Passing the artifacts raises the supervisor's peak memory by {supervisor_peak() - before:.0f} MB."
     yield Row("100,000 rows between two Nodes", "DBOS", None, *runs(flows.table, peer_dbos.table, 1))
     DBOS.destroy()
 
 
-def supervisor_peak() -> float:
-    """In MB."""
-    pid = json.loads(subprocess.check_output(["pxlab", "status", "--json"]))["pid"]
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
+def supervisor_peak(*, reset: bool = False) -> float:
+    """In MB. A reset lowers it to what is in use now."""
+    process = Path("/proc", str(json.loads(subprocess.check_output(["pxlab", "status", "--json"]))["pid"]))
+    if reset:
+        (process / "clear_refs").write_text("5")
+    return int(re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0]) * 1024 / 1e6
 
 
 def main(build: Path) -> None:

@@ -15,7 +15,7 @@ def pxlab(*arguments: str | Path) -> None:
 def signed(scratch: Path) -> Path:
     """A trusted package with 100 MB of numbers as text, which deflate to about half."""
     folder, package, key = scratch / "tables", scratch / "tables.pxcomponent", scratch / "example.key"
-    pxlab("package", "new", folder)
+    pxlab("package", "new", folder, "--language", "python")
     (folder / "data").mkdir()
     numbers = random.Random(0)
     for index in range(10):

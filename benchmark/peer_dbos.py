@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dbos import DBOS
-from flows import CHAIN_LENGTH, MEGABYTES, checksum, fib, member_fields, write_blocks
+from flows import CHAIN_LENGTH, checksum, fib, member_fields, write_blocks
 
 
 @DBOS.step()
@@ -57,7 +57,7 @@ def table(n: int) -> float:
 @DBOS.step()
 def make_file(n: int) -> bytes:
     stream = io.BytesIO()
-    write_blocks(stream, n, MEGABYTES)
+    write_blocks(stream, n)
     return stream.getvalue()
 
 

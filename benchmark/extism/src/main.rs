@@ -9,7 +9,7 @@ use extism::{Manifest, Plugin, PluginBuilder, Wasm};
 
 fn main() -> Result<(), turns::Failure> {
     let file = std::env::args().nth(1).ok_or("usage: PLUGIN.wasm")?;
-    let compiled = PluginBuilder::new(Manifest::new([Wasm::file(file)]))
+    let compiled = PluginBuilder::new(Manifest::new([Wasm::data(std::fs::read(file)?)]))
         .with_wasi(false)
         .with_cache_disabled()
         .compile()?;

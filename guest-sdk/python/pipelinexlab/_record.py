@@ -1,9 +1,10 @@
-"""Record classes and px.Results. Their methods are shared, not generated, so that one is cheap to make."""
+"""Record classes and px.Results. Their methods are shared, so that a class is cheap to make."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from keyword import iskeyword
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
 from . import _keys
@@ -33,17 +34,44 @@ class Declaration:
 
 
 def _init(self: Any, /, *args: object, **values: object) -> None:
+    global _made
     cls = type(self)
     fields = cls.__px_fields__
-    if args or values.keys() != fields.keys():
-        values = _arguments(cls, args, values)
-    for name in fields:
-        _set(self, name, values[name])
+    if not values and len(args) == len(fields):
+        pass
+    elif not args and values.keys() == fields.keys():
+        args = tuple(map(values.__getitem__, fields))
+    else:
+        args = tuple(map(_arguments(cls, args, values).__getitem__, fields))
+    if cls in _fillers:
+        return _fillers[cls](self, args)
+    _made += 1
+    if _made > _FEW and fields and cls.__setattr__ is _set and all(map(_is_attribute, fields)):
+        _fillers[cls] = _filler(cls)
+    for name, value in zip(fields, args, strict=True):
+        _set(self, name, value)
     if hasattr(cls, "__post_init__"):
         self.__post_init__()
 
 
 _set = object.__setattr__
+# Compiling a function that fills in a class's instances pays only in a call that makes many records.
+_FEW = 100
+_made = 0
+_fillers: dict[type, Callable[[Any, tuple[object, ...]], None]] = {}
+
+
+def _is_attribute(name: str) -> bool:
+    """Whether source can spell it. Python would normalize a name that is not ASCII."""
+    return name.isascii() and name.isidentifier() and not iskeyword(name)
+
+
+def _filler(cls: Any) -> Any:
+    targets = "".join(f"self.{name}, " for name in cls.__px_fields__)
+    after = "self.__post_init__()" if hasattr(cls, "__post_init__") else ""
+    scope: dict[str, Any] = {}
+    exec(f"def fill(self, values):\n {targets}= values\n {after}", scope)
+    return scope["fill"]
 
 
 def _arguments(cls: Any, args: tuple[object, ...], named: dict[str, object]) -> dict[str, object]:

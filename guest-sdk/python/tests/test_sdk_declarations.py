@@ -339,3 +339,19 @@ def test_an_error_renders_every_diagnostic_and_survives_pickling():
 def test_importing_px_loads_nothing_that_only_capture_needs():
     loaded = python("-S", "-c", "import sys; from pipelinexlab import px; print(*sys.modules)").split()
     assert not {"inspect", "dataclasses", "pickle", "pipelinexlab.client"} & set(loaded)
+
+
+def test_the_thousandth_record_is_made_like_the_first():
+    @px.record
+    class Plate:
+        width: float
+        values: int = 2
+
+        def __post_init__(self):
+            self.width = abs(self.width)
+
+    for number in range(1000):
+        made = [Plate(-number, 2), Plate(-number), Plate(values=2, width=-number)]
+        assert [(plate.width, plate.values) for plate in made] == [(number, 2)] * 3
+    with pytest.raises(TypeError, match="no field `depth`"):
+        Plate(width=1, depth=2)

@@ -2,7 +2,7 @@
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::temporal::Pieces;
-use jiff::{Span, SpanRelativeTo};
+use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 use crate::diagnostic::shortened;
 use crate::{Code, Diagnostic};
@@ -59,8 +59,11 @@ pub fn duration(text: &str) -> Result<String, Diagnostic> {
     let is_iso = text.trim_start_matches(['+', '-']).starts_with(['P', 'p']);
     let span = text.parse::<Span>().ok().filter(|_| is_iso);
     let duration = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
-    let micros =
-        duration.filter(|duration| duration.subsec_nanos() % 1000 == 0).map(|duration| duration.as_micros());
+    // Its parts may add up to more seconds than can be read back as one number.
+    let fits = |duration: &SignedDuration| Span::new().try_seconds(duration.as_secs()).is_ok();
+    let micros = duration
+        .filter(|duration| duration.subsec_nanos() % 1000 == 0 && fits(duration))
+        .map(|duration| duration.as_micros());
     let micros = micros.ok_or_else(|| refusal(text, "duration", "PT90S, PT1H30M or P2D"))?;
     let seconds = format!("{}.{:06}", micros.abs() / 1_000_000, micros.abs() % 1_000_000);
     Ok(format!(
@@ -68,4 +71,14 @@ pub fn duration(text: &str) -> Result<String, Diagnostic> {
         if micros < 0 { "-" } else { "" },
         seconds.trim_end_matches('0').trim_end_matches('.')
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_duration_is_taken_only_if_its_canonical_form_reads_back() {
+        assert!(super::duration("PT1H40000000060M").is_err());
+        let long = super::duration("P7000000DT1H").unwrap();
+        assert_eq!(super::duration(&long).unwrap(), long);
+    }
 }

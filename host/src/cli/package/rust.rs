@@ -8,6 +8,13 @@ use pxflow_core::{Code, Diagnostic, json};
 use crate::protocol::broken;
 
 const TARGETS: [&str; 2] = ["wasm32-wasip2", "wasm32-wasip1"];
+/// Fuel is counted once for each turn of a loop, so wider and fewer turns are much cheaper. No result changes.
+const SPEED_FLAGS: [&str; 4] = [
+    "-Ctarget-feature=+simd128",
+    "-Cllvm-args=-force-vector-interleave=4",
+    "-Cllvm-args=-unroll-runtime",
+    "-Cllvm-args=-unroll-partial-threshold=600",
+];
 /// Where Debian's `wasi-libc` puts it.
 const WASI_LIBC: &str = "/usr/lib/wasm32-wasi";
 /// Names the standard library's sources, where they are not the toolchain's own `rust-src`.
@@ -37,7 +44,7 @@ pub fn build(folder: &Path) -> Result<PathBuf, Diagnostic> {
     let cargo_home =
         std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(home.as_ref()?.join(".cargo")));
     let mut hidden = vec![(home, "/home"), (cargo_home, "/cargo"), (Some(sysroot.clone()), "/rust")];
-    let mut flags = Vec::new();
+    let mut flags = SPEED_FLAGS.map(String::from).to_vec();
 
     let target = TARGETS.into_iter().find(is_installed).map(Ok).unwrap_or_else(|| {
         // Where rustup cannot fetch a target, the standard library can be built from its sources.
