@@ -59,7 +59,7 @@ def checksum(stream: BinaryIO) -> int:
 
 @px.function(key="make_members")
 def make_members(n: int) -> px.Table[Member]:
-    return px.Table(Member(*fields) for fields in member_fields(n))
+    return [Member(*fields) for fields in member_fields(n)]
 
 
 @px.function(key="total_work")

@@ -37,7 +37,7 @@ unpack_debian() {
   [ -d "$folder/usr/bin" ] || (
     mkdir -p "$folder" && cd "$folder"
     as_root apt-get update -qq
-    apt-get download -qq "$1"
+    apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$1"
     dpkg --extract ./*.deb .
   )
   PATH="$folder/usr/bin:$PATH"

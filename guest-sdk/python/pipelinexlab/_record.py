@@ -54,7 +54,7 @@ def _init(self: Any, /, *args: object, **values: object) -> None:
         self.__post_init__()
 
 
-_set = object.__setattr__
+_set: Any = object.__setattr__
 # Compiling a function that fills in a class's instances pays only in a call that makes many records.
 _FEW = 100
 _made = 0

@@ -9,12 +9,7 @@ use crate::protocol::broken;
 
 const TARGETS: [&str; 2] = ["wasm32-wasip2", "wasm32-wasip1"];
 /// Fuel is counted once for each turn of a loop, so wider and fewer turns are much cheaper. No result changes.
-const SPEED_FLAGS: [&str; 4] = [
-    "-Ctarget-feature=+simd128",
-    "-Cllvm-args=-force-vector-interleave=4",
-    "-Cllvm-args=-unroll-runtime",
-    "-Cllvm-args=-unroll-partial-threshold=600",
-];
+const SPEED_FLAGS: [&str; 2] = ["-Ctarget-feature=+simd128", "-Cllvm-args=-force-vector-interleave=8"];
 /// Where Debian's `wasi-libc` puts it.
 const WASI_LIBC: &str = "/usr/lib/wasm32-wasi";
 /// Names the standard library's sources, where they are not the toolchain's own `rust-src`.
