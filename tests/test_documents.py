@@ -304,8 +304,8 @@ def test_presentation_and_ordered_arrays_are_part_of_both_digests(changes):
 )
 def test_spelling_changes_only_the_byte_digest(home, tmp_path, data):
     (file := tmp_path / "flow.pxflow").write_bytes(data)
-    report = home.json("inspect", file)
-    assert (report["readOnly"], report["diagnostics"]) == (False, [])
+    report = home.json("inspect", file, exits=1)
+    assert {fault["code"] for fault in report["diagnostics"]} == {"PX_PACKAGE_NOT_INSTALLED"}
     assert report["byteDigest"] == oracle.byte_digest(data)
     assert report["revisionRef"] == oracle.byte_digest(V1)
     assert report["semanticDigest"] == oracle.semantic_digest(json.loads(V1))

@@ -115,7 +115,7 @@ class _Stub:
         for side, base, handle in (("inputs", "Inputs", "NodeInput"), ("results", "Outputs", "Source")):
             self.lines += [f"    class _{name}__{side}(_handles.{base}):", f"        'Its {side}.'\n"]
             # So that a checker reports a port that is not there.
-            self.lines.append("        __getattr__: None  # type: ignore[assignment]")
+            self.lines.append("        __getattr__: None  # type: ignore[assignment, misc]")
             for port in installed._declared[side]:
                 attribute = _attribute(port["portKey"], port.get("symbol", ""))
                 kind = ", ".join(filter(None, (port["type"]["kind"], port.get("unit"))))
