@@ -48,7 +48,8 @@ def test_ctrl_c_interrupts_a_wait_and_the_run_goes_on(empty_home):
         try:
             print("waiting", flush=True)
             run.wait()
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
+            assert run.ref in str(interrupt)
             print(run.state)
     """
     with subprocess.Popen(

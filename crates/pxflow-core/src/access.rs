@@ -24,6 +24,8 @@ pub enum Permission {
     ReadRun,
     #[serde(rename = "run.execute")]
     Execute,
+    #[serde(rename = "run.cancel")]
+    CancelRun,
 }
 
 /// Proof that a principal was allowed to act in one Project.

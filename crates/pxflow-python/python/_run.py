@@ -7,7 +7,7 @@ import time
 from typing import Any, NamedTuple
 
 from .._check import Check
-from .._errors import Diagnostic, Error
+from .._errors import Cancelled, Diagnostic, Error
 from .._values import PARSERS, Decoder, GenericRecord
 from ._artifacts import opener
 from ._documents import FlowDocument, loads
@@ -156,12 +156,23 @@ class Run:
         """A copy of the Run's record."""
         return _copy(self._current())
 
+    def cancel(self) -> str:
+        """Stops the Run, and returns the state that it ended in. One that had ended stays as it is."""
+        self._record = json.loads(self._connection.cancel(self.ref))
+        return self.state
+
     def wait(self, timeout: float | None = None) -> Snapshot:
         """Waits for the results. Raises px.Error if the Run did not succeed, and TimeoutError if it is
         still going after `timeout` seconds."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         while True:
-            record = self._current(min(_POLL_SECONDS, max(0.0, deadline - time.monotonic())))
+            try:
+                record = self._current(min(_POLL_SECONDS, max(0.0, deadline - time.monotonic())))
+            except KeyboardInterrupt:
+                again = f"client.get_run({self.ref!r})"
+                raise KeyboardInterrupt(
+                    f"the Run goes on: {again} reopens it, and .cancel() stops it"
+                ) from None
             if record["state"] in _ENDED:
                 break
             if time.monotonic() >= deadline:
@@ -169,7 +180,7 @@ class Run:
                     f"the Run is still {record['state']}; client.get_run({self.ref!r}) reopens it"
                 )
         if record["state"] != "succeeded":
-            raise Error(record["diagnostics"])
+            raise (Cancelled if record["state"] == "cancelled" else Error)(record["diagnostics"])
         if self._document is None:
             self._document = loads(
                 self._connection.flow_revision(record["flowKey"], record["flowRevisionRef"])

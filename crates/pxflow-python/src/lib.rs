@@ -141,6 +141,10 @@ impl Connection {
         detached(py, || self.0.run(&run_ref.into(), Duration::from_millis(wait_ms)))
     }
 
+    fn cancel(&self, py: Python<'_>, run_ref: String) -> PyResult<Vec<u8>> {
+        detached(py, || self.0.cancel(&run_ref.into()))
+    }
+
     fn upload_bytes(&self, py: Python<'_>, data: &[u8]) -> PyResult<String> {
         detached(py, || self.0.upload(Payload::Bytes(data))).map(String::from)
     }

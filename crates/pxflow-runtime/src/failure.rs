@@ -20,6 +20,11 @@ pub fn of_host(error: &dyn Display) -> Diagnostic {
     Diagnostic::new(Code::ExecutionInfrastructureFailed, format!("the sandbox cannot be used: {error:#}"))
 }
 
+pub fn indeterminate(message: &str) -> Diagnostic {
+    Diagnostic::new(Code::EffectIndeterminate, message)
+        .help("check whether its effects happened before you run it again")
+}
+
 pub fn leaks(secret: &str) -> Diagnostic {
     Diagnostic::new(
         Code::CapabilityDenied,
@@ -54,6 +59,7 @@ fn describe(subject: &str, code: Code, stop: Stop, allowance: Allowance) -> Diag
         Stop::Crashed(reason) => {
             Diagnostic::new(code, format!("{subject} stopped: {}", head(&reason, MAX_MESSAGE_BYTES)))
         }
+        Stop::Cancelled { .. } => of_host(&format_args!("{subject} was cancelled")),
         Stop::Host(error) => of_host(&error),
     }
 }
@@ -89,6 +95,14 @@ impl<'a> Called<'a> {
                     false => limit.how_to_raise(amount, &permit.policy, self.project),
                 };
                 limit.passed(&self.subject(), amount).help(help).into()
+            }
+            // The specification gives a cancel no code.
+            Stop::Cancelled { has_started } if !(has_started && self.job.target.has_effects()) => {
+                return Faults::default();
+            }
+            Stop::Cancelled { .. } => {
+                indeterminate(&format!("{}, which has effects, was cancelled while it ran", self.subject()))
+                    .into()
             }
             stop => describe(&self.subject(), code, stop, permit.allowance).into(),
         };

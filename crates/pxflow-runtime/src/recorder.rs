@@ -8,7 +8,7 @@ use pxflow_core::access::Authorized;
 use pxflow_core::run::{
     ArtifactProvenance, Driver, NodeProvenance, Provenance, ResultSnapshot, Run, RunState,
 };
-use pxflow_core::{Code, Diagnostic, Faults, SnapshotRef};
+use pxflow_core::{Diagnostic, Faults, SnapshotRef};
 use pxflow_store::{Acceptance, Error, Object};
 
 use crate::Service;
@@ -87,15 +87,9 @@ impl Recorder {
             Ok((permits, plan)) => self.execute(&plan, &permits).await,
             Err(faults) => Ok(Err(faults)),
         };
-        match ended {
-            Ok(Ok(())) => self.advance(RunState::Succeeded),
-            Ok(Err(faults)) => {
-                let is_unknown = faults[0].code == Code::EffectIndeterminate;
-                self.advance(if is_unknown { RunState::Indeterminate } else { RunState::Failed });
-                self.run.diagnostics = faults;
-            }
-            Err(Unrecorded) => return,
-        }
+        let Ok(ended) = ended else { return };
+        self.advance(RunState::after(&ended));
+        self.run.diagnostics = ended.err().unwrap_or_default();
         self.record().await.ok();
     }
 
@@ -104,7 +98,11 @@ impl Recorder {
         if self.run.state == RunState::Validating {
             self.advance(RunState::Queued);
         }
-        let _admitted = self.record_unless_quick(service.workers.runs.acquire()).await?;
+        let cancel = self.presence.cancel.clone();
+        let turn = cancel.run_until_cancelled(service.workers.runs.acquire());
+        let Some(_admitted) = self.record_unless_quick(turn).await? else {
+            return Ok(Err(Faults::default()));
+        };
         if self.run.state == RunState::Queued {
             self.advance(RunState::Running);
         }
@@ -113,12 +111,7 @@ impl Recorder {
         if plan.has_effects() || attempt > 1 {
             self.record().await?;
         }
-        let session = Arc::new(Session::new(
-            service.clone(),
-            self.access.clone(),
-            attempt,
-            self.presence.reports.clone(),
-        ));
+        let session = Arc::new(Session::new(service.clone(), self.access.clone(), attempt, &self.presence));
         let (results, tasks) = self.record_unless_quick(scheduler::run(&session, plan, permits)).await?;
         let artifacts;
         (self.files, artifacts) = std::mem::take(&mut *lock(&session.made)).into_iter().unzip();

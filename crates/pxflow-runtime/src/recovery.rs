@@ -9,6 +9,7 @@ use pxflow_core::{Code, Diagnostic, Faults};
 use pxflow_store::Unfinished;
 
 use crate::Service;
+use crate::failure::indeterminate;
 use crate::plan::Plan;
 use crate::recorder::{Durable, Recorder};
 use crate::runs::LiveRuns;
@@ -42,11 +43,9 @@ impl Service {
 
 fn check_repeatable(plan: &Plan, attempts: u32) -> Result<(), Faults> {
     if plan.has_effects() {
-        let fault = Diagnostic::new(
-            Code::EffectIndeterminate,
-            "the supervisor stopped while this Run, which has effects, was running",
+        return Err(
+            indeterminate("the supervisor stopped while this Run, which has effects, was running").into()
         );
-        return Err(fault.help("check whether its effects happened before you run it again").into());
     }
     if attempts >= MAX_ATTEMPTS {
         let message = format!("the supervisor stopped during each of this Run's {MAX_ATTEMPTS} Attempts");

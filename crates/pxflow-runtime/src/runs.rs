@@ -1,14 +1,15 @@
-//! Accepting a Run command exactly once, and reading Runs.
+//! Accepting a Run command exactly once, and reading and cancelling Runs.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use pxflow_core::access::{Authorized, Permission};
-use pxflow_core::run::{History, Inputs, Run, RunCommand};
+use pxflow_core::run::{History, Inputs, Run, RunCommand, RunSummary};
 use pxflow_core::{Code, CommandId, Diagnostic, Digest, Faults, PrincipalRef, Project, RunRef};
 use pxflow_store::Acceptance;
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use crate::Service;
 use crate::plan::Plan;
@@ -17,6 +18,8 @@ use crate::saving::command_conflict;
 use crate::service::{lock, now, sized};
 use crate::worker::Reports;
 
+const MAX_LISTED: u32 = 1000;
+
 /// The Runs that have not ended, so that waiting needs no polling and a retry finds a Run that is not
 /// yet in the ledger.
 #[derive(Default)]
@@ -24,7 +27,7 @@ pub struct LiveRuns(Mutex<Live>);
 
 #[derive(Default)]
 struct Live {
-    runs: HashMap<(Project, RunRef), (watch::Receiver<Durable>, Reports)>,
+    runs: HashMap<(Project, RunRef), (watch::Receiver<Durable>, Reports, CancellationToken)>,
     commands: HashMap<(Project, CommandId), (RunRef, Digest)>,
 }
 
@@ -35,6 +38,7 @@ pub struct Presence {
     command: Option<(Project, CommandId)>,
     pub publisher: watch::Sender<Durable>,
     pub reports: Reports,
+    pub cancel: CancellationToken,
 }
 
 impl LiveRuns {
@@ -57,9 +61,9 @@ impl Live {
     ) -> Presence {
         let (publisher, subscriber) = watch::channel(durable);
         let run = (project.clone(), run_ref.clone());
-        let reports = Reports::default();
-        self.runs.insert(run.clone(), (subscriber, reports.clone()));
-        Presence { service: service.clone(), run, command: None, publisher, reports }
+        let (reports, cancel) = (Reports::default(), CancellationToken::new());
+        self.runs.insert(run.clone(), (subscriber, reports.clone(), cancel.clone()));
+        Presence { service: service.clone(), run, command: None, publisher, reports, cancel }
     }
 }
 
@@ -104,6 +108,37 @@ impl Service {
             .await
     }
 
+    /// Newest first.
+    pub fn runs(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+        before: Option<&RunRef>,
+        limit: u32,
+    ) -> Result<Vec<RunSummary>, Faults> {
+        let access = self.authorizer.authorize(principal, project, Permission::ReadRun)?;
+        if !(1..=MAX_LISTED).contains(&limit) {
+            let fault =
+                Diagnostic::new(Code::SchemaInvalid, format!("`limit` must be from 1 to {MAX_LISTED}"));
+            return Err(fault.help("ask for the next page with `before`").into());
+        }
+        Ok(self.store.read(&access, |reader| reader.runs(before, limit))?)
+    }
+
+    /// Answers once the Run's end is on disk. One that had ended already stays as it is.
+    pub async fn cancel_run(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+        run_ref: &RunRef,
+    ) -> Result<Arc<Run>, Faults> {
+        let access = self.authorizer.authorize(principal, project, Permission::CancelRun)?;
+        if let Some((.., cancel)) = lock(&self.live.0).runs.get(&(project.clone(), run_ref.clone())) {
+            cancel.cancel();
+        }
+        self.read_run(&access, run_ref, Duration::MAX).await
+    }
+
     async fn read_run(
         &self,
         access: &Authorized,
@@ -111,7 +146,7 @@ impl Service {
         wait: Duration,
     ) -> Result<Arc<Run>, Faults> {
         let subscriber = lock(&self.live.0).runs.get(&(access.project().clone(), run_ref.clone())).cloned();
-        if let Some((subscriber, reports)) = subscriber {
+        if let Some((subscriber, reports, _)) = subscriber {
             let run = follow(subscriber, wait).await?;
             let progress: Vec<_> = lock(&reports).values().cloned().collect();
             let is_news = !progress.is_empty() && !run.state.is_terminal();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use pxflow_core::flow::{Link, Source};
-use pxflow_core::run::{Task, WireValue};
+use pxflow_core::run::{RunState, Task, WireValue};
 use pxflow_core::value::Value;
 use pxflow_core::{Code, Diagnostic, Faults, Path, PortKey};
 use tokio::task::JoinSet;
@@ -31,6 +31,7 @@ struct Scheduler<'a> {
     ready: VecDeque<usize>,
 }
 
+/// A Run that was cancelled in time has no faults.
 pub async fn run(
     session: &Arc<Session>,
     plan: &Plan,
@@ -40,7 +41,11 @@ pub async fn run(
     let (mut tasks, mut faults) = (Vec::new(), Faults::default());
     loop {
         let mut finished = None;
-        while faults.is_empty() && running.len() < MAX_PARALLEL && finished.is_none() {
+        while faults.is_empty()
+            && !session.cancel.is_cancelled()
+            && running.len() < MAX_PARALLEL
+            && finished.is_none()
+        {
             let Some(step) = scheduler.ready.pop_front() else { break };
             let job = Job {
                 resolved: plan.resolved.clone(),
@@ -77,12 +82,14 @@ pub async fn run(
         tasks.push(task);
         match faults.note(result) {
             Some(values) => scheduler.complete(step, values),
-            // The Nodes still running are stopped, unless one might be halfway through an effect.
-            None if !plan.has_effects() => break,
+            // The Nodes still running are dropped, unless one might be halfway through an effect, or all are
+            // stopping anyway.
+            None if !plan.has_effects() && !session.cancel.is_cancelled() => break,
             None => {}
         }
     }
-    (faults.or(()).and_then(|()| scheduler.results()), tasks)
+    let done = tasks.iter().filter(|task| task.state == RunState::Succeeded).count();
+    (if done == plan.steps.len() { scheduler.results() } else { Err(faults) }, tasks)
 }
 
 impl<'a> Scheduler<'a> {

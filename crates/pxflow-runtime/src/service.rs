@@ -99,7 +99,7 @@ pub fn executor() -> std::io::Result<tokio::runtime::Runtime> {
 }
 
 /// Microseconds since the Unix epoch.
-pub(crate) fn now() -> i64 {
+pub fn now() -> i64 {
     jiff::Timestamp::now().as_microsecond()
 }
 

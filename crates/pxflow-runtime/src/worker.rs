@@ -13,11 +13,13 @@ use pxflow_core::{Diagnostic, Digest, Faults, NodeKey};
 use pxflow_sandbox::{Authority, Mount, Outcome, PACKAGE_FOLDER, ProgressSink, Python, Stop, Usage, Values};
 use pxflow_store::Object;
 use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
 
 use crate::Service;
 use crate::artifacts::{Collector, Made};
 use crate::exchange::Job;
 use crate::failure::{self, Called};
+use crate::runs::Presence;
 use crate::service::{lock, sized};
 use crate::target::{Executable, Origin, is_python};
 
@@ -34,6 +36,7 @@ pub struct Session {
     owner: String,
     attempt: u32,
     reports: Reports,
+    pub cancel: CancellationToken,
     python: OnceCell<Arc<Python>>,
     /// Artifacts that this Run has made, or has checked against their digests.
     files: Mutex<HashMap<Digest, PathBuf>>,
@@ -43,19 +46,20 @@ pub struct Session {
 pub struct Done {
     pub step: usize,
     pub task: Task,
-    /// In the order of the target's results.
+    /// In the order of the target's results. One that was cancelled has no faults.
     pub result: Result<Vec<Value>, Faults>,
 }
 
 impl Session {
-    pub fn new(service: Arc<Service>, access: Authorized, attempt: u32, reports: Reports) -> Self {
+    pub fn new(service: Arc<Service>, access: Authorized, attempt: u32, presence: &Presence) -> Self {
         let (owner, python) = (access.project().to_string(), OnceCell::new());
         Self {
             service,
             access,
             owner,
             attempt,
-            reports,
+            reports: presence.reports.clone(),
+            cancel: presence.cancel.clone(),
             python,
             files: Mutex::default(),
             made: Mutex::default(),
@@ -93,7 +97,7 @@ impl Session {
         lock(&self.reports).remove(key);
         let task = Task {
             node_key: key.clone(),
-            state: if result.is_ok() { RunState::Succeeded } else { RunState::Failed },
+            state: RunState::after(&result),
             attempt: self.attempt,
             fuel: usage.fuel,
             memory_bytes: usage.memory_bytes,
@@ -121,13 +125,16 @@ impl Session {
             hosts: permit.hosts.clone(),
             secrets: permit.secrets.0.clone(),
             progress: Some(self.progress(job)),
+            cancel: self.cancel.clone(),
         };
         if let Origin::Package { stored, .. } = &target.origin {
             authority
                 .mounts
                 .push(Mount::read_only(self.service.unpacked(&self.access, stored)?, PACKAGE_FOLDER));
         }
-        Ok(match target.executable.get_or_try_init(|| self.load(job)).await {
+        let loading = target.executable.get_or_try_init(|| self.load(job));
+        let cancelled = Unloaded::Stopped(Stop::Cancelled { has_started: false });
+        Ok(match self.cancel.run_until_cancelled(loading).await.unwrap_or(Err(cancelled)) {
             Ok(Executable::Python(program)) => {
                 self.python().await?.execute(&self.owner, program, inputs, job.settings(), authority).await
             }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pxflow_core::Digest;
 use pxflow_core::capability::{Capability, Host};
 use pxflow_core::limits::Allowance;
+use tokio_util::sync::CancellationToken;
 
 /// Takes a guest's reports: a fraction from 0 to 1, and a message.
 pub type ProgressSink = Arc<dyn Fn(f64, &str) + Send + Sync>;
@@ -21,6 +22,8 @@ pub struct Authority {
     /// Names and values.
     pub secrets: Vec<(String, String)>,
     pub progress: Option<ProgressSink>,
+    /// Stops the guest, whether it is computing or asleep.
+    pub cancel: CancellationToken,
 }
 
 #[derive(Clone, Debug)]

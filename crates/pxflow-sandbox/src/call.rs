@@ -50,6 +50,10 @@ pub enum Stop {
     /// The guest said why.
     Failed(Failure),
     Exceeded(Limit),
+    Cancelled {
+        /// If not, it has done nothing at all.
+        has_started: bool,
+    },
     /// It passed a limit that nobody can raise: its name, and what the guest did.
     Overflowed(&'static str, &'static str),
     /// The guest trapped, exited or broke the interface.
@@ -90,10 +94,13 @@ impl Sandbox {
         environment: &[(&str, &str)],
         work: impl AsyncFnOnce(&mut Store<Guest>) -> Result<Result<T, Failure>>,
     ) -> Outcome<T> {
-        let (allowance, pause) = (authority.allowance, Pause::default());
+        let (allowance, cancel, pause) = (authority.allowance, authority.cancel.clone(), Pause::default());
         let (fuel, time) =
             (allowance.of(Limit::Fuel) as u64, Duration::from_secs_f64(allowance.of(Limit::Seconds)));
-        let mut store = self.store(authority, environment, &pause).await;
+        let Some(mut store) = cancel.run_until_cancelled(self.store(authority, environment, &pause)).await
+        else {
+            return Outcome::of(Err(Stop::Cancelled { has_started: false }));
+        };
         let started = Instant::now();
         let call = async {
             store
@@ -102,8 +109,11 @@ impl Sandbox {
                 .map_err(Stop::Host)?;
             work(&mut store).await.map_err(stop)?.map_err(failed)
         };
-        let result =
-            stopwatch::within(time, &pause, call).await.unwrap_or(Err(Stop::Exceeded(Limit::Seconds)));
+        let result = tokio::select! {
+            biased;
+            () = cancel.cancelled() => Err(Stop::Cancelled { has_started: true }),
+            ended = stopwatch::within(time, &pause, call) => ended.unwrap_or(Err(Stop::Exceeded(Limit::Seconds))),
+        };
         let fuel = fuel.saturating_sub(store.get_fuel().unwrap_or(0));
         // The reservation outlives the instance, so that the pool has the slot back before the next call starts.
         let guest = store.into_data();
@@ -118,7 +128,7 @@ impl Sandbox {
     }
 
     async fn store(&self, authority: Authority, environment: &[(&str, &str)], pause: &Pause) -> Store<Guest> {
-        let Authority { allowance, mounts, artifacts, hosts, secrets, progress } = authority;
+        let Authority { allowance, mounts, artifacts, hosts, secrets, progress, .. } = authority;
         let memory = self.budget.admit(allowance.of(Limit::MemoryMb) as u64, pause.clone()).await;
         let (log, denials) = (Log::default(), Denials::default());
         let wasi = WasiCtx::builder()

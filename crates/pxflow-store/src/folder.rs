@@ -23,6 +23,11 @@ pub struct Incoming {
 }
 
 impl Folder {
+    /// For reading only.
+    pub fn at(path: PathBuf) -> Self {
+        Self(path)
+    }
+
     pub fn open(path: PathBuf) -> Result<Arc<Self>> {
         let folder = Self(path);
         // Whatever is still incoming was left by a crash, and nothing refers to it.

@@ -4,6 +4,7 @@
 //! trait. Only `sqlite.rs` knows the driver.
 
 mod artifacts;
+pub mod care;
 mod commit;
 mod error;
 mod flows;

@@ -6,17 +6,17 @@ use crate::{Error, Result};
 /// The ledger's version is the number of these that it has had.
 pub const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql")];
 
+/// Refuses a ledger that has had more than these `migrations`.
+pub fn version(sql: &dyn Sql, migrations: &[&str]) -> Result<i64> {
+    let last = sql.first("SELECT version FROM migrations ORDER BY version DESC LIMIT 1", &[])?;
+    let (found, known) = (last.map_or(Ok(0), |mut row| row.integer())?, migrations.len() as i64);
+    if found > known { Err(Error::FromTheFuture { found, known }) } else { Ok(found) }
+}
+
 /// `back_up` gets the old version, before a ledger that holds anything is changed.
 pub fn migrate(sql: &dyn Sql, migrations: &[&str], back_up: impl FnOnce(i64) -> Result<()>) -> Result<()> {
     sql.script("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY)")?;
-    let found = match sql.first("SELECT version FROM migrations ORDER BY version DESC LIMIT 1", &[])? {
-        Some(mut row) => row.integer()?,
-        None => 0,
-    };
-    let known = migrations.len() as i64;
-    if found > known {
-        return Err(Error::FromTheFuture { found, known });
-    }
+    let (found, known) = (version(sql, migrations)?, migrations.len() as i64);
     if found > 0 && found < known {
         back_up(found)?;
     }

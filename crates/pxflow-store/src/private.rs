@@ -11,17 +11,21 @@ use pxflow_core::capability::Grant;
 use crate::folder::sync_folders;
 use crate::{Error, Result, Store};
 
+const SECRETS: &str = "secrets";
+const TRUST: &str = "trust";
+pub(crate) const FOLDERS: [&str; 2] = [SECRETS, TRUST];
+
 pub struct PrivateFile(PathBuf);
 
 impl Store {
     /// Where the value of a `secret:` grant is kept.
     pub fn secret(&self, access: &Authorized, grant: &Grant) -> PrivateFile {
         let name = Digest::of_json(&(access.project().to_string(), &grant.to, &grant.capability)).hex();
-        PrivateFile(self.home.join("secrets").join(name))
+        PrivateFile(self.home.join(SECRETS).join(name))
     }
 
     pub fn trust_file(&self, name: &str) -> PrivateFile {
-        PrivateFile(self.home.join("trust").join(name))
+        PrivateFile(self.home.join(TRUST).join(name))
     }
 }
 

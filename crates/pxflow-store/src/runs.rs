@@ -1,6 +1,6 @@
 //! The record of every Run.
 
-use pxflow_core::run::{Run, RunState};
+use pxflow_core::run::{Run, RunState, RunSummary};
 use pxflow_core::{CommandId, Digest, PrincipalRef, Project, RunRef, json};
 
 use crate::sql::cells;
@@ -81,6 +81,17 @@ impl Reader<'_> {
         };
         run.state = run.history.state();
         Ok(Some(run))
+    }
+
+    /// Newest first, since references sort by time.
+    pub fn runs(&self, before: Option<&RunRef>, limit: u32) -> Result<Vec<RunSummary>> {
+        let query = "SELECT run_ref, flow_key, history FROM runs WHERE project = $1 AND run_ref < $2
+                     ORDER BY run_ref DESC LIMIT $3";
+        // Every reference begins with `run_`.
+        let rows = self.sql.query(query, cells![self.access, before.map_or("s", RunRef::as_str), limit])?;
+        rows.into_iter()
+            .map(|mut row| Ok(RunSummary::new(row.text()?.into(), row.parsed()?, &row.json()?)))
+            .collect()
     }
 
     /// The Run that a command made, and the digest of that command.

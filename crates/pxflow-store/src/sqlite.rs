@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use rusqlite::types::{Assign, Value};
-use rusqlite::{CachedStatement, Connection, ErrorCode, params_from_iter};
+use rusqlite::{CachedStatement, Connection, ErrorCode, OpenFlags, params_from_iter};
 
 use crate::sql::{Cell, Row, Sql};
 use crate::{Error, Result};
@@ -26,6 +26,23 @@ impl Sqlite {
              PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;",
         )?;
         Ok(Self { connection, translated: RefCell::default() })
+    }
+
+    pub fn open_read_only(path: &Path) -> Result<Self> {
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        Ok(Self { connection, translated: RefCell::default() })
+    }
+
+    /// Leaves a file that can be read where nothing can be written beside it.
+    pub fn close_as_one_file(self) -> Result<()> {
+        self.script("PRAGMA journal_mode = DELETE")
+    }
+
+    /// What is wrong with its pages and indexes.
+    pub fn flaws(&self) -> Result<Vec<Error>> {
+        let lines = self.query("PRAGMA integrity_check", &[])?.into_iter().map(|mut row| row.text());
+        let lines = lines.collect::<Result<Vec<_>>>()?.into_iter().filter(|line| line != "ok");
+        Ok(lines.map(damaged).collect())
     }
 
     pub fn copy_to(&self, path: &Path) -> Result<()> {
@@ -63,6 +80,10 @@ impl Sql for Sqlite {
     }
 }
 
+fn damaged(how: impl std::fmt::Display) -> Error {
+    Error::damaged(format!("the ledger, ledger.sqlite, is damaged: {how}"))
+}
+
 fn cell(value: Value) -> Cell<'static> {
     match value {
         Value::Integer(number) => Cell::Integer(number),
@@ -86,9 +107,7 @@ impl rusqlite::ToSql for Cell<'_> {
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-                Self::damaged(format!("the ledger, ledger.sqlite, is damaged: {error}"))
-            }
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged(error),
             _ => Self::unavailable(format!("the ledger cannot be used: {error}")),
         }
     }

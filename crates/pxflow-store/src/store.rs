@@ -13,6 +13,9 @@ use crate::migrate::{MIGRATIONS, migrate};
 use crate::sql::Sql;
 use crate::sqlite::Sqlite;
 
+pub(crate) const LEDGER: &str = "ledger.sqlite";
+pub(crate) const OBJECTS: &str = "objects";
+
 pub struct Store {
     pub(crate) home: PathBuf,
     path: PathBuf,
@@ -42,7 +45,7 @@ impl<'a> Deref for Writer<'a> {
 impl Store {
     /// The caller must be the only process that has `home` open.
     pub fn open(home: &Path) -> Result<Self> {
-        let path = home.join("ledger.sqlite");
+        let path = home.join(LEDGER);
         let ledger = Sqlite::open(&path)?;
         migrate(&ledger, MIGRATIONS, |version| {
             let backup = home.join(format!("ledger.v{version}.backup.sqlite"));
@@ -50,7 +53,7 @@ impl Store {
             std::fs::remove_file(&backup).ok();
             ledger.copy_to(&backup)
         })?;
-        let folder = Folder::open(home.join("objects"))?;
+        let folder = Folder::open(home.join(OBJECTS))?;
         Ok(Self {
             home: home.into(),
             path,

@@ -73,6 +73,15 @@ class Error(ValueError):
         return "\n".join(map(str, self.diagnostics))
 
 
+class Cancelled(Error):
+    """The Run was cancelled. It has no diagnostics, and so no code."""
+
+    __module__ = "pipelinexlab.px"
+
+    def __str__(self) -> str:
+        return "the Run was cancelled"
+
+
 class PortError(Error, AttributeError):
     """A port that does not exist; an AttributeError too, so that `hasattr` works."""
 

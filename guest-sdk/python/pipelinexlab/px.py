@@ -7,7 +7,7 @@ from ._artifact import Artifact
 from ._capture import typed as _typed
 from ._check import Check, check
 from ._component import Component, component
-from ._errors import Diagnostic, Error
+from ._errors import Cancelled, Diagnostic, Error
 from ._errors import refusal as _refusal
 from ._flow import Flow
 from ._function import Function, Limits, function
@@ -22,6 +22,7 @@ from ._types import Table
 # The client's names stay out, so that `import *` works where there is no client.
 __all__ = [
     "Artifact",
+    "Cancelled",
     "Check",
     "Component",
     "Diagnostic",

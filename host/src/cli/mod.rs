@@ -1,6 +1,7 @@
 //! The command line. Data goes to stdout and everything else to stderr. The exit code is 0 for success,
 //! 1 when the work failed or was refused, and 2 for wrong usage.
 
+mod care;
 mod component;
 mod context;
 mod grant;
@@ -12,11 +13,13 @@ mod progress;
 mod project;
 mod results;
 mod run;
+mod runs;
 mod source;
 mod supervisor;
 mod terminal;
 mod trust;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -40,6 +43,8 @@ const ENVIRONMENT: &str = "Environment:
 enum Command {
     /// Save a Flow, run it and print its results
     Run(run::Arguments),
+    /// List, show, follow and cancel Runs
+    Runs(runs::Arguments),
     /// Show a Flow's digests, ports and faults, without running it
     Inspect(inspect::Arguments),
     /// Make, check, publish, install and activate packages
@@ -61,6 +66,12 @@ enum Command {
     /// Move a Project's work in or out
     #[command(subcommand)]
     Project(project::Command),
+    /// Verify every digest in the home, or in a backup
+    Check { backup: Option<PathBuf> },
+    /// Copy the home, with its secrets and keys, to a new folder
+    Backup { folder: PathBuf },
+    /// Make a new home from a backup
+    Restore { folder: PathBuf },
     /// Show whether the supervisor is running, and where
     Status(supervisor::StatusArguments),
     /// Stop the supervisor; unfinished Runs go on when it next starts
@@ -82,6 +93,10 @@ pub fn main() -> ExitCode {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
     let done = match arguments.command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Runs(arguments) => runs::main(arguments),
+        Command::Check { backup } => care::check(backup),
+        Command::Backup { folder } => care::backup(&folder),
+        Command::Restore { folder } => care::restore(&folder),
         Command::Inspect(arguments) => inspect::inspect(&arguments),
         Command::Package(command) => package::main(command),
         Command::Component(command) => component::main(command),

@@ -1,6 +1,5 @@
 //! Shows that work is going on: the one-time compile, and a Run's Nodes.
 
-use std::io::IsTerminal;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -47,9 +46,7 @@ pub struct Reports(OnceLock<ProgressBar>);
 
 impl Reports {
     /// How long to wait for the Run before looking again.
-    pub fn interval(&self) -> Duration {
-        Duration::from_millis(if std::io::stderr().is_terminal() { 250 } else { 30_000 })
-    }
+    pub const INTERVAL: Duration = Duration::from_millis(200);
 
     pub fn show(&self, run: &Run) {
         let reports = run

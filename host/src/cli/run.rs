@@ -1,14 +1,18 @@
-//! `pxlab run`: saves a Flow, runs it and prints its results.
+//! `pxlab run`: saves a Flow, runs it and prints its results. Ctrl-C cancels the Run.
 
-use pxflow_core::run::Run;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::Done;
+use signal_hook::consts::SIGINT;
+
 use super::context::InProject;
 use super::inputs::InputArguments;
 use super::outcome::OutputArguments;
 use super::progress::Reports;
 use super::source::Source;
+use super::{Done, runs};
 use crate::client::{self, Payload};
+use crate::protocol::broken;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,13 +40,22 @@ fn execute(arguments: &Arguments) -> Done {
     let inputs = arguments.inputs.read(&interface.inputs, &|path| client.upload(Payload::File(path)))?;
     let requested = interface.results.requested(&arguments.results)?;
     let target = client.target(&draft.flow.flow_key, client.save(&draft)?.new_revision_ref);
-    let reports = Reports::default();
-    let mut run: Run =
-        client::parse(&client.submit(target, &inputs, requested, None, reports.interval())?)?;
-    while !run.state.is_terminal() {
-        reports.show(&run);
-        run = client::parse(&client.run(&run.run_ref, reports.interval())?)?;
+    let interrupted = catch_interrupt().map_err(|error| broken("listen for Ctrl-C", error))?;
+    let is_interrupted = || interrupted.load(Ordering::Relaxed);
+    let run = client::parse(&client.submit(target, &inputs, requested, None, Reports::INTERVAL)?)?;
+    let run = runs::follow(&client, run, is_interrupted)?;
+    let done =
+        arguments.output.show(&run, &draft.flow, None, &|artifact, path| client.download(artifact, path));
+    if is_interrupted() {
+        // So that a shell's loop stops too.
+        signal_hook::low_level::emulate_default_handler(SIGINT).ok();
     }
-    drop(reports);
-    arguments.output.show(&run, &draft.flow, None, &|artifact, path| client.download(artifact, path))
+    done
+}
+
+/// The first Ctrl-C only sets the flag. A second ends this process at once.
+fn catch_interrupt() -> std::io::Result<Arc<AtomicBool>> {
+    let interrupted = Arc::<AtomicBool>::default();
+    signal_hook::flag::register_conditional_default(SIGINT, interrupted.clone())?;
+    signal_hook::flag::register(SIGINT, interrupted.clone()).map(|_| interrupted)
 }

@@ -100,6 +100,12 @@ impl Client {
         self.get(&format!("/runs/{}?waitMs={}", escaped(run_ref.as_str()), wait.as_millis()))
     }
 
+    /// The Run's JSON, once it has ended.
+    pub fn cancel(&self, run_ref: &RunRef) -> Result<Vec<u8>, Faults> {
+        let path = self.in_project(&format!("/runs/{}/cancel", escaped(run_ref.as_str())));
+        self.send(Method::POST, &path, Payload::Nothing, whole)
+    }
+
     /// The JSON of the entries that match.
     pub fn catalog(&self, query: &str) -> Result<Vec<u8>, Faults> {
         self.get(&format!("/catalog?query={}", escaped(query)))

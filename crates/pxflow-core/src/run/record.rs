@@ -35,6 +35,30 @@ pub struct Run {
     pub snapshot: Option<Box<RawValue>>,
 }
 
+/// A Run in a list.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunSummary {
+    pub run_ref: RunRef,
+    pub flow_key: FlowKey,
+    pub state: RunState,
+    pub created_at_micros: i64,
+    pub ended_at_micros: Option<i64>,
+}
+
+impl RunSummary {
+    pub fn new(run_ref: RunRef, flow_key: FlowKey, history: &History) -> Self {
+        let (state, [created_at_micros, last]) = (history.state(), history.span());
+        Self {
+            run_ref,
+            flow_key,
+            state,
+            created_at_micros,
+            ended_at_micros: state.is_terminal().then_some(last),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeProgress {

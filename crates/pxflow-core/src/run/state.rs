@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Diagnostic};
+use crate::{Code, Diagnostic, Faults};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -29,6 +29,18 @@ pub enum Driver {
 impl RunState {
     pub fn is_terminal(self) -> bool {
         matches!(self, Self::Succeeded | Self::Failed | Self::Cancelled | Self::Indeterminate)
+    }
+
+    /// How a Run or a Task ends. A cancel is the one way to have neither a result nor a fault.
+    pub fn after<T>(ended: &Result<T, Faults>) -> Self {
+        match ended {
+            Ok(_) => Self::Succeeded,
+            Err(faults) if faults.is_empty() => Self::Cancelled,
+            Err(faults) if faults.iter().any(|fault| fault.code == Code::EffectIndeterminate) => {
+                Self::Indeterminate
+            }
+            Err(_) => Self::Failed,
+        }
     }
 
     pub fn may_become(self, next: Self, driver: Driver) -> bool {
@@ -70,6 +82,11 @@ impl History {
 
     pub fn state(&self) -> RunState {
         self.0.last().map_or(RunState::Created, |last| last.state)
+    }
+
+    /// The times of its first and its last transition.
+    pub fn span(&self) -> [i64; 2] {
+        [self.0.first(), self.0.last()].map(|transition| transition.map_or(0, |it| it.at_micros))
     }
 
     /// An edge that is not in the table changes nothing.

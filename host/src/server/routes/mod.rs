@@ -33,7 +33,9 @@ pub fn router(supervisor: Arc<Supervisor>) -> Router {
         .route(&in_project("/flows"), post(save_flow))
         .route(&in_project("/flows/{flowKey}"), get(flow_head))
         .route(&in_project("/flows/{flowKey}/revisions/{revisionRef}"), get(flow_revision))
+        .route(&in_project("/runs"), get(runs))
         .route(&in_project("/runs/{runRef}"), get(run))
+        .route(&in_project("/runs/{runRef}/cancel"), post(cancel_run))
         .route(&in_project("/artifacts"), post(upload_artifact))
         .route(&in_project("/artifacts/{artifactRef}"), get(artifact))
         .route(&in_project("/grants"), get(administration::grants).put(administration::set_grant))
@@ -157,6 +159,20 @@ async fn run(
     Search(wait): Search<Wait>,
 ) -> Answer {
     answer(&app.service.run(&app.owner, &project, &name.run_ref, wait.duration()).await?)
+}
+
+#[derive(Deserialize)]
+struct Page {
+    before: Option<RunRef>,
+    limit: Option<u32>,
+}
+
+async fn runs(State(app): App, Named(project): Named<Project>, Search(page): Search<Page>) -> Answer {
+    answer(&app.service.runs(&app.owner, &project, page.before.as_ref(), page.limit.unwrap_or(100))?)
+}
+
+async fn cancel_run(State(app): App, Named(project): Named<Project>, Named(name): Named<RunName>) -> Answer {
+    answer(&app.service.cancel_run(&app.owner, &project, &name.run_ref).await?)
 }
 
 async fn upload_artifact(State(app): App, Named(project): Named<Project>, body: axum::body::Body) -> Answer {
