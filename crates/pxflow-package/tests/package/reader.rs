@@ -31,7 +31,7 @@ fn assert_paths_refused(reason: &str, paths: &[&str]) {
         let unlisted = with_manifest(|manifest| manifest["entries"].as_array_mut().unwrap().push(entry));
         for zipped in [listed, unlisted] {
             let opened = open(&zipped.bytes());
-            assert!(!format!("{:?}", opened.as_ref().err()).contains("ada"), "{path}");
+            assert!(!format!("{:?}", opened.as_ref().err()).contains("someone"), "{path}");
             assert_eq!(why(opened), format!("PX_PACKAGE_INVALID {reason}"), "{path}");
         }
     }
@@ -44,7 +44,10 @@ fn a_path_cannot_climb_out() {
 
 #[test]
 fn a_path_cannot_be_absolute() {
-    assert_paths_refused("absolute-path", &["/home/ada/x", "C:\\ada\\x", "c:x", "\\\\server\\ada"]);
+    assert_paths_refused(
+        "absolute-path",
+        &["/home/someone/x", "C:\\someone\\x", "c:x", "\\\\server\\someone"],
+    );
 }
 
 #[test]
@@ -78,12 +81,15 @@ fn names_that_some_file_system_cannot_hold_are_refused() {
 
 #[test]
 fn a_host_path_is_refused_by_its_class() {
-    assert_paths_refused("host-absolute-path", &["content/C:/ada/x", "content/~/ada"]);
+    assert_paths_refused("host-absolute-path", &["content/C:/someone/x", "content/~/someone"]);
 }
 
 #[test]
 fn a_users_workspace_is_refused_by_its_class() {
-    assert_paths_refused("other-user-workspace-path", &["content/home/ada/x", "content/data/Users/ada/x"]);
+    assert_paths_refused(
+        "other-user-workspace-path",
+        &["content/home/someone/x", "content/data/Users/someone/x"],
+    );
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub fn descriptor(key: &str, capabilities: &[&str]) -> Value {
 
 pub fn project_function() -> ProjectFunction {
     let source = json!({"schemaVersion": 1, "language": "python", "imports": [], "code": ["pass"]});
-    let origins = json!([["/home/ada/work/flow.py", 3]]);
+    let origins = json!([["/home/someone/work/flow.py", 3]]);
     serde_json::from_value(
         json!({"descriptor": descriptor("own", &[]), "source": source, "origins": origins}),
     )
