@@ -66,11 +66,16 @@ def test_passing_a_limit_names_it_its_amount_and_how_to_raise_it(guest, key, inp
     [
         ("hog", {"mb": 1500, "chunk_mb": 1500}, "memory_mb", 1024),
         ("sparse", {"bytes": (256 << 20) + 1}, "scratch_mb", 256),
-        ("open_flood", {"count": 257}, "open_files", 256),
     ],
 )
 def test_the_default_limits_hold(guest, key, inputs, name, amount):
     assert_passed(guest.failure(key, **inputs), name, amount)
+
+
+# A Rust guest that was built for wasip1 fills its adapter's own table first.
+@pytest.mark.parametrize("guest", ["python"], indirect=True)
+def test_the_default_limit_on_open_files_holds(guest):
+    assert_passed(guest.failure("open_flood", count=257), "open_files", 256)
 
 
 def test_a_guest_may_use_all_of_a_quota(guest):
