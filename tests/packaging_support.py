@@ -6,7 +6,7 @@ from pathlib import Path
 
 import package_oracle
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from support import out, write
+from support import out, project, write
 
 from pipelinexlab import px
 
@@ -114,10 +114,6 @@ def v1_entries(executor=EXECUTOR, **declared):
             "content/executor.py": executor.encode(),
         }
     )
-
-
-def project(client):
-    return "--project", f"{client.workspace}/{client.project}"
 
 
 def sibling(home, client, name="other"):

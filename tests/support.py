@@ -44,6 +44,19 @@ if __name__ == "__main__":
     print(run.wait().results.moment)                 # 2520.0; client.get_run(run.ref) reopens it
 """
 
+SLOW_FLOW = """\
+import time
+from pipelinexlab import px
+
+@px.function(key="slow")
+def slow() -> int:
+    time.sleep(280)
+    return 1
+
+flow = px.Flow("slow", label="Slow")
+flow.result("out", flow.node("node", slow))
+"""
+
 
 class Home:
     """A PXLAB_HOME, as the SDK, the CLI, a script and the HTTP API reach it."""
@@ -113,6 +126,11 @@ class Home:
         status, head = self.http("GET", f"{project_path(client)}/flows/{flow_key}")
         assert status in (200, 404), head
         return head if status == 200 else None
+
+
+def project(client):
+    """The option that names the client's Project."""
+    return "--project", f"{client.workspace}/{client.project}"
 
 
 def project_path(client):

@@ -5,7 +5,7 @@ import subprocess
 import time
 
 import pytest
-from support import PATIENCE, PXLAB, flow_of, out, project_path, write
+from support import PATIENCE, PXLAB, SLOW_FLOW, eventually, flow_of, out, project, project_path, write
 
 from pipelinexlab import px
 
@@ -39,20 +39,9 @@ def record_it(x: int) -> int:
     return x
 
 
-def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def started(run, nodes=1):
-    until(lambda: len(run.progress) == nodes)
+    eventually(lambda: len(run.progress) == nodes)
     return run
-
-
-def option(client):
-    return "--project", f"{client.workspace}/{client.project}"
 
 
 @pytest.mark.parametrize("busy", [True, False])
@@ -120,43 +109,31 @@ def test_a_cancel_that_races_with_the_end_gives_one_of_the_two(client):
 
 
 def test_ctrl_c_cancels_the_run_of_the_command_line(home, client):
-    script = """
-        import time
-        from pipelinexlab import px
-
-        @px.function(key="slow")
-        def slow() -> int:
-            time.sleep(280)
-            return 1
-
-        flow = px.Flow("slow", label="Slow")
-        flow.result("out", flow.node("node", slow))
-    """
-    command = [PXLAB, "run", write("flow.py", script), *option(client)]
+    command = [PXLAB, "run", write("flow.py", SLOW_FLOW), *project(client)]
     with subprocess.Popen(command, env=home.environment, stderr=subprocess.PIPE, text=True) as process:
         try:
-            until(lambda: home.json("runs", *option(client)))
+            eventually(lambda: home.json("runs", *project(client)))
             process.send_signal(signal.SIGINT)
             assert "cancelled" in process.communicate(timeout=PATIENCE)[1]
             assert process.returncode == -signal.SIGINT
         finally:
             process.kill()
-    assert [run["state"] for run in home.json("runs", *option(client))] == ["cancelled"]
+    assert [run["state"] for run in home.json("runs", *project(client))] == ["cancelled"]
 
 
 def test_the_command_line_lists_in_pages_shows_follows_and_cancels(home, client):
     done = [client.run(flow_of(double, x=int), x=number) for number in range(5)]
     assert [out(run) for run in done] == [0, 2, 4, 6, 8]
     slow = started(client.run(flow_of(linger, busy=bool), busy=False))
-    first = home.json("runs", "--limit", "4", *option(client))
-    rest = home.json("runs", "list", "--before", first[-1]["runRef"], *option(client))
+    first = home.json("runs", "--limit", "4", *project(client))
+    rest = home.json("runs", "list", "--before", first[-1]["runRef"], *project(client))
     assert [run["runRef"] for run in first + rest] == [run.ref for run in (slow, *reversed(done))]
     assert (first[0]["state"], first[0]["endedAtMicros"]) == ("running", None)
-    assert slow.ref in home.pxlab("runs", *option(client)).stdout
+    assert slow.ref in home.pxlab("runs", *project(client)).stdout
     assert "1000" in home.pxlab("runs", "--limit", "1001", exits=1).stderr
 
-    assert home.json("runs", "follow", done[2].ref, *option(client))["results"]["out"]["value"] == "4"
-    assert home.json("runs", "show", slow.ref, *option(client))["state"] == "running"
-    home.pxlab("runs", "cancel", slow.ref, *option(client))
-    assert "started" in home.pxlab("runs", "follow", slow.ref, *option(client), exits=1).stderr
+    assert home.json("runs", "follow", done[2].ref, *project(client))["results"]["out"]["value"] == "4"
+    assert home.json("runs", "show", slow.ref, *project(client))["state"] == "running"
+    home.pxlab("runs", "cancel", slow.ref, *project(client))
+    assert "started" in home.pxlab("runs", "follow", slow.ref, *project(client), exits=1).stderr
     assert "PX_TARGET_NOT_FOUND" in home.pxlab("runs", "show", "run_0", exits=1).stderr

@@ -11,7 +11,6 @@ from packaging_support import (
     admit,
     build,
     placed,
-    project,
     releases,
     relisted,
     result,
@@ -21,7 +20,7 @@ from packaging_support import (
     unzip,
     zip_up,
 )
-from support import double, refusal, values, write
+from support import double, project, refusal, values, write
 
 from pipelinexlab import px
 

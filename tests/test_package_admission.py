@@ -11,7 +11,6 @@ from packaging_support import (
     build,
     component,
     placed,
-    project,
     reasons,
     releases,
     result,
@@ -23,7 +22,7 @@ from packaging_support import (
     v1_entries,
     zip_up,
 )
-from support import PATIENCE, PXLAB, codes, refusal, values, write
+from support import PATIENCE, PXLAB, codes, project, refusal, values, write
 
 from pipelinexlab import px
 

@@ -10,7 +10,7 @@ import textwrap
 import time
 
 from jupyter_client.manager import start_new_kernel
-from support import DESIGN_EXAMPLE, PATIENCE, write
+from support import DESIGN_EXAMPLE, PATIENCE, SLOW_FLOW, write
 
 
 def test_the_first_example_runs_as_a_script(empty_home):
@@ -33,17 +33,7 @@ def test_forked_children_can_use_their_parents_client(home):
 
 
 def test_ctrl_c_interrupts_a_wait_and_the_run_goes_on(empty_home):
-    script = """
-        import time
-        from pipelinexlab import px
-
-        @px.function(key="slow")
-        def slow() -> int:
-            time.sleep(280)
-            return 1
-
-        flow = px.Flow("slow", label="Slow")
-        flow.result("out", flow.node("node", slow))
+    waiting = """
         run = px.Client().run(flow)
         try:
             print("waiting", flush=True)
@@ -53,7 +43,7 @@ def test_ctrl_c_interrupts_a_wait_and_the_run_goes_on(empty_home):
             print(run.state)
     """
     with subprocess.Popen(
-        [sys.executable, write("script.py", script)],
+        [sys.executable, write("script.py", SLOW_FLOW + textwrap.dedent(waiting))],
         env=empty_home.environment,
         stdout=subprocess.PIPE,
         text=True,

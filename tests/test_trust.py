@@ -10,7 +10,6 @@ from packaging_support import (
     admit,
     build,
     private_key,
-    project,
     reasons,
     releases,
     result,
@@ -18,7 +17,7 @@ from packaging_support import (
     trusted_key,
     untrusted,
 )
-from support import refusal
+from support import project, refusal
 
 DAY = 86_400
 
