@@ -29,8 +29,20 @@ pub(crate) fn check_key(text: &str) -> Result<(), Diagnostic> {
         .help("use lower_snake_case of at most 128 characters, such as `girder_check`"))
 }
 
+/// For what people name freely, such as the case `ULS-01`.
+fn check_label(text: &str) -> Result<(), Diagnostic> {
+    let fits = (1..=MAX_KEY_LENGTH).contains(&text.chars().count());
+    if fits && text.trim() == text && !text.contains(char::is_control) {
+        return Ok(());
+    }
+    let shown = crate::diagnostic::shortened(text);
+    Err(Diagnostic::new(Code::KeyInvalid, format!("{shown:?} cannot name a case or a Batch"))
+        .param("key", &shown)
+        .help("use one line of 1 to 128 characters with no space at either end, such as `ULS-01`"))
+}
+
 macro_rules! keys {
-    ($($name:ident),*) => {$(
+    ($check:ident, $schema_name:literal, $schema:tt: $($name:ident),*) => {$(
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(try_from = "String")]
         pub struct $name(Arc<str>);
@@ -45,7 +57,7 @@ macro_rules! keys {
             type Err = Diagnostic;
 
             fn from_str(text: &str) -> Result<Self, Diagnostic> {
-                check_key(text).map(|()| Self(text.into()))
+                $check(text).map(|()| Self(text.into()))
             }
         }
 
@@ -71,17 +83,22 @@ macro_rules! keys {
 
         impl JsonSchema for $name {
             fn schema_name() -> Cow<'static, str> {
-                "SemanticKey".into()
+                $schema_name.into()
             }
 
             fn json_schema(_: &mut SchemaGenerator) -> Schema {
-                json_schema!({"type": "string", "pattern": KEY_PATTERN, "maxLength": MAX_KEY_LENGTH})
+                json_schema!($schema)
             }
         }
     )*};
 }
 
 keys!(
+    check_label, "Label", {"type": "string", "minLength": 1, "maxLength": MAX_KEY_LENGTH}: BatchKey, CaseKey
+);
+
+keys!(
+    check_key, "SemanticKey", {"type": "string", "pattern": KEY_PATTERN, "maxLength": MAX_KEY_LENGTH}:
     ComponentKey,
     FieldKey,
     FlowKey,
