@@ -9,7 +9,7 @@ use pxflow_core::{Code, Diagnostic, Faults, Path};
 use super::conversion::{Conversion, quantity};
 use super::dates::{self, DateOrder};
 use super::header::Target;
-use super::number::{DecimalMark, Written};
+use super::number::{self, DecimalMark, Written};
 use crate::sheet::{Cell, Kind};
 use crate::words::{shown, trimmed};
 
@@ -100,7 +100,7 @@ impl<'a> Column<'a> {
         match self.target.ty() {
             _ if cell.kind != Kind::Text => {}
             Type::Date => self.dates.observe(trimmed(cell.text)),
-            ty if is_number(ty) => mark.observe(trimmed(cell.text)),
+            ty if is_number(ty) => mark.observe(&number::narrowed(trimmed(cell.text))),
             _ => {}
         }
     }
@@ -120,9 +120,12 @@ impl<'a> Column<'a> {
                 return Err(Diagnostic::new(Code::TypeIncompatible, message).help(help).into());
             }
             _ if is_number(ty)
-                && let Some(number) = Written::of(text) =>
+                && let Some(number) = Written::of(&number::narrowed(text)) =>
             {
                 return self.number(&number, cell, mark).map(Some);
+            }
+            _ if is_number(ty) && number::is_bracketed(text) => {
+                return Err(number::misplaced_sign(text).into());
             }
             Type::Boolean if is(&TRUE) || is(&FALSE) => Json::Bool(is(&TRUE)),
             _ => match (ty, self.shape.as_ref().map_or(Ok(Json::Null), |shape| shape.interpret(text))?) {
@@ -154,6 +157,7 @@ impl<'a> Column<'a> {
         let (unit, conversion) = match (number.unit, &self.unit) {
             ("", None) => ("", Conversion::NONE),
             ("", Some((unit, conversion))) => (unit.as_str(), *conversion),
+            ("-", _) => return Err(number::misplaced_sign(cell.text).into()),
             (unit, _) => {
                 if !self.conversions.contains_key(unit) {
                     // To a spreadsheet 5% is 0.05, so it is also that to a port with no unit.

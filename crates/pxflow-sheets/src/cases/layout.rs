@@ -58,6 +58,8 @@ impl<'a> Layout<'a> {
             }
             let mut column = Column::new(index, target, reading.definitions);
             let under = units.and_then(|row| Some((row, unit_in(row.get(index)?))));
+            // Under a header that has its unit, a dash only fills the cell.
+            let under = under.filter(|(_, under)| unit.is_none() || under != "1");
             for (row, unit) in unit.map(|unit| (header, unit)).into_iter().chain(under) {
                 let located = |fault| sheet.locate(fault, Some(row.number()), Some(index));
                 faults.note(column.set_unit(unit).map_err(|faults| faults.map(located)));
@@ -118,19 +120,20 @@ fn unit_in(cell: Cell<'_>) -> String {
 fn is_units_row(row: Row<'_>, key: Option<usize>, targets: &[(usize, Target<'_>, Option<String>)]) -> bool {
     let columns =
         targets.iter().map(|(index, target, _)| (*index, super::column::holds_numbers(target.ty())));
-    let mut has_unit = false;
+    let (mut has_unit, mut has_dash, mut has_value) = (false, false, false);
     for (index, holds_numbers) in columns.chain(key.map(|index| (index, false))) {
         let Some(cell) = row.get(index) else { continue };
         let unit = unit_in(cell);
         let is_number = Written::of(&unit).is_some_and(|number| !number.unit.starts_with('/'));
         match unit.as_str() {
-            // `1`, `[1]` and `[]` are values too, so they prove nothing.
-            "1" => has_unit |= holds_numbers && cell.text.contains(['-', '–', '—', '−']),
+            "1" if cell.text.contains(['-', '–', '—', '−']) => has_dash |= holds_numbers,
+            // `1`, `[1]` and `[]` are values too, beside which a dash more likely means "none".
+            "1" => has_value |= !cell.text.contains(char::is_alphabetic),
             _ if !holds_numbers || is_number => return false,
             unit => has_unit |= unit.parse::<Unit>().is_ok(),
         }
     }
-    has_unit
+    has_unit || has_dash && !has_value
 }
 
 /// The first value in each column that has no header.

@@ -83,7 +83,7 @@ impl<'a> Members<'a> {
         }
     }
 
-    /// Takes `values`, which are by column. What is empty is left out if it may be, and else null if it may be.
+    /// Takes `values`, which are by column. What is empty is left out or null, as its port allows.
     pub fn gather<'v>(&self, values: &mut [Option<Json<'v>>]) -> Vec<(&'a str, Json<'v>)>
     where
         'a: 'v,

@@ -1,5 +1,7 @@
 //! Numbers as people write them, with either decimal mark and with marks between thousands.
 
+use std::borrow::Cow;
+
 use pxflow_core::{Code, Diagnostic};
 
 use crate::sheet::Source;
@@ -26,6 +28,23 @@ fn signed(text: &str) -> (&'static str, &str) {
         Some(rest) => ("-", rest),
         None => ("", text.strip_prefix('+').unwrap_or(text)),
     }
+}
+
+/// With ASCII for the full-width digits and marks that an East Asian keyboard types.
+pub fn narrowed(text: &str) -> Cow<'_, str> {
+    let narrow =
+        |c: char| if ('！'..='～').contains(&c) { char::from((c as u32 - 0xfee0) as u8) } else { c };
+    if text.is_ascii() { text.into() } else { text.chars().map(narrow).collect() }
+}
+
+/// `(5)` is negative to an accountant, but a provisional 5 to an engineer.
+pub fn is_bracketed(text: &str) -> bool {
+    text.strip_prefix('(').and_then(|text| text.strip_suffix(')')).and_then(Written::of).is_some()
+}
+
+pub fn misplaced_sign(text: &str) -> Diagnostic {
+    Diagnostic::new(Code::TypeIncompatible, format!("`{}` may or may not be negative", shown(text)))
+        .help("write the number alone, with a minus sign in front if it has one")
 }
 
 /// A number in its parts, before it is known what its marks mean.

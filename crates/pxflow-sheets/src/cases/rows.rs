@@ -28,7 +28,7 @@ pub fn read(reading: &Reading<'_>, sheet: &Sheet) -> Result<Vec<Case>, Faults> {
     }
     let mut faults = Faults::default();
     if sheet.source != Source::Frame && layout.state.is_none() {
-        faults.note(totals::check(sheet, &layout, &mark));
+        totals::check(sheet, &layout, &mark)?;
     }
     let used: Vec<_> = layout.columns.iter().map(|column| column.index).chain(layout.key).collect();
     let mut reader = Rows {

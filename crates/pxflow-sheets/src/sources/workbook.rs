@@ -12,6 +12,9 @@ use crate::limits::HEAD_ROWS;
 use crate::sheet::{Cell, Kind, Merge, Sheet, Source};
 use crate::words::{folded, shown};
 
+/// A row and a column, both from 0.
+type Position = (u32, u32);
+
 struct Workbook<'a> {
     name: &'a str,
     xlsx: Xlsx<Cursor<&'a [u8]>>,
@@ -107,7 +110,7 @@ impl Workbook<'_> {
     }
 
     /// The numbers whose format matters. calamine gives a cell's format or its formula, but not both.
-    fn looks(&mut self, title: &str) -> Result<Vec<((u32, u32), Look)>, Diagnostic> {
+    fn looks(&mut self, title: &str) -> Result<Vec<(Position, Look)>, Diagnostic> {
         let mut reader = self.xlsx.worksheet_cells_reader(title).map_err(unreadable)?;
         let (by_style, mut looks): (Vec<_>, _) = (reader.styles().iter().map(Look::of).collect(), Vec::new());
         if by_style.iter().any(|look| *look != Look::Plain) {
