@@ -80,15 +80,40 @@ def check_file(file: px.Artifact) -> int:
         return checksum(stream)
 
 
+@px.function(key="stress")
+def stress(moment: float) -> float:
+    return moment / 1.93
+
+
+@px.function(key="utilization")
+def utilization(stress: float) -> float:
+    return stress / 355
+
+
+def chain_of(length: int) -> px.Flow:
+    flow = px.Flow(f"chain_{length}")
+    link = flow.input("n", int)
+    for step in range(length):
+        link = flow.node(f"step_{step}", add_fib, inputs={"total": link}).results.result
+    flow.result("out", link)
+    return flow
+
+
+@px.function(key="moment")
+def moment(span: float) -> float:
+    return 35.0 * span**2 / 8
+
+
+case = px.Flow("case")
+bending = case.node("moment", moment, inputs={"span": case.input("n", float)})
+fibre = case.node("stress", stress, inputs={"moment": bending})
+case.result("out", case.node("utilization", utilization, inputs={"stress": fibre}))
+
 one_node = px.Flow("one_node")
 effect = one_node.node("effect", load_effect, inputs={"span": one_node.input("n", float, unit="m")})
 one_node.result("out", effect.results.moment)
 
-chain = px.Flow("chain")
-link = chain.input("n", int)
-for step in range(CHAIN_LENGTH):
-    link = chain.node(f"step_{step}", add_fib, inputs={"total": link}).results.result
-chain.result("out", link)
+chain = chain_of(CHAIN_LENGTH)
 
 table = px.Flow("table")
 members = table.node("make", make_members, inputs={"n": table.input("n", int)})

@@ -1,32 +1,30 @@
 """Measures every row in one run and prints the table. `scripts/benchmark` sets it up."""
 
-import json
 import os
 import platform
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
 import flows
 import packages
 import peer_dbos
+import scale
+import supervisor
 from dbos import DBOS
-from timing import Row, Turn, alternate, program, table, timed
+from timing import Findings, Row, Turn, alternate, program, table, timed
 
 from pipelinexlab import px
 
 HERE = Path(__file__).resolve().parent
 # At most 1.5 times the time of the bare work.
 NEAR_NATIVE = 1 / 1.5
-
-Findings = Iterator[Row | str]
 
 
 def sandbox_calls(build: Path, scratch: Path) -> Findings:
@@ -85,26 +83,25 @@ def durable_runs(scratch: Path) -> Findings:
     client = px.Client()
     peer_dbos.launch(scratch)
 
-    def runs(flow: px.Flow, peer: Callable[[int], object], calls: int) -> tuple[list[float], list[float]]:
-        return alternate(timed(lambda n: client.run(flow, n=n).wait().results.out), timed(peer), calls)
+    def runs(
+        flow: px.Flow, peer: Callable[[int], object], calls: int, spacing: int = 1
+    ) -> tuple[list[float], list[float]]:
+        ours = timed(lambda n: client.run(flow, n=n * spacing).wait().results.out)
+        return alternate(ours, timed(lambda n: peer(n * spacing)), calls)
 
     yield Row("Durable one-Node Run, SDK", "DBOS", 2, *runs(flows.one_node, peer_dbos.one_node, 50))
-    yield Row("Chain of 40 Nodes, SDK", "DBOS", 4, *runs(flows.chain, peer_dbos.chain, 10))
+    # Far apart, so that no Node of one Run meets the input of another's.
+    yield Row("Chain of 40 Nodes, SDK", "DBOS", 4, *runs(flows.chain, peer_dbos.chain, 10, spacing=10_000))
 
     client.run(flows.artifact, n=0).wait()
-    before = supervisor_peak(reset=True)
+    before = supervisor.peak(reset=True)
     yield Row("100 MB artifact between two Nodes", "DBOS", None, *runs(flows.artifact, peer_dbos.artifact, 1))
-    yield f"Passing the artifacts raises the supervisor's peak memory by {supervisor_peak() - before:.0f} MB."
+    yield f"Passing the artifacts raises the supervisor's peak memory by {supervisor.peak() - before:.0f} MB."
     yield Row("100,000 rows between two Nodes", "DBOS", None, *runs(flows.table, peer_dbos.table, 1))
+    yield from scale.batches(client)
     DBOS.destroy()
-
-
-def supervisor_peak(*, reset: bool = False) -> float:
-    """In MB. A reset lowers it to what is in use now."""
-    process = Path("/proc", str(json.loads(subprocess.check_output(["pxlab", "status", "--json"]))["pid"]))
-    if reset:
-        (process / "clear_refs").write_text("5")
-    return int(re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0]) * 1024 / 1e6
+    yield from scale.long_flows(client)
+    yield from scale.full_ledger(client, scratch)
 
 
 def main(build: Path) -> None:
@@ -115,7 +112,7 @@ def main(build: Path) -> None:
         try:
             findings = [*sandbox_calls(build, scratch), *durable_runs(scratch)]
         finally:
-            subprocess.run(["pxlab", "stop"], check=False, capture_output=True)
+            supervisor.stop()
     print(table(found for found in findings if isinstance(found, Row)), end="\n\n")
     print(*(f"- {found}" for found in findings if isinstance(found, str)), sep="\n")
     versions = ", ".join(f"{name} {version(name)}" for name in ("pipelinexlab", "componentize-py", "dbos"))

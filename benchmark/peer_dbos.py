@@ -31,6 +31,21 @@ def chain(total: int) -> int:
     return total
 
 
+@DBOS.step()
+def stress(moment: float) -> float:
+    return moment / 1.93
+
+
+@DBOS.step()
+def utilization(stress: float) -> float:
+    return stress / 355
+
+
+@DBOS.workflow()
+def case(span: float) -> float:
+    return utilization(stress(load_effect(span)))
+
+
 @dataclass
 class Member:
     name: str

@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-ROUNDS = 10
-
 Turn = Callable[[range], list[tuple[float, object]]]
 """Does some work once for each input, and gives the seconds and the answer of each."""
 
@@ -27,6 +25,9 @@ class Row:
     """How many times faster we mean to be."""
     our_seconds: list[float]
     peer_seconds: list[float]
+
+
+Findings = Iterator[Row | str]
 
 
 def timed(work: Callable[[int], object]) -> Turn:
@@ -51,10 +52,10 @@ def program(*command: str | Path) -> Iterator[Callable[[str], Turn]]:
         yield lambda work: lambda inputs: turn(work, inputs)
 
 
-def alternate(ours: Turn, peer: Turn, calls: int) -> tuple[list[float], list[float]]:
+def alternate(ours: Turn, peer: Turn, calls: int, rounds: int = 10) -> tuple[list[float], list[float]]:
     """Takes turns, so that a noisy spell falls on both, after one to warm up. Their answers must agree."""
     times: tuple[list[float], list[float]] = [], []
-    for turn in range(ROUNDS + 1):
+    for turn in range(rounds + 1):
         given = list(itertools.islice(_inputs, calls))
         inputs = range(given[0], given[-1] + 1)
         for number, (our, their) in zip(inputs, zip(ours(inputs), peer(inputs), strict=True), strict=True):

@@ -96,7 +96,7 @@ class Installed:
         node = flow.node("node", export, inputs=sources, settings=settings or {})
         for name in results or ["result"]:
             flow.result(name, getattr(node.results, name))
-        return self.client.run(flow, **inputs)
+        return self.client.run(flow, {"refresh": True}, **inputs)
 
     def call(self, key, /, *results, **inputs):
         made = self.start(key, *results, **inputs).wait(PATIENCE).results

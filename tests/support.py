@@ -159,8 +159,9 @@ def out(run):
 
 
 def call(client, function, **inputs):
-    """Runs one Function, with inputs of the types that their values have."""
-    return out(client.run(flow_of(function, **{name: type(v) for name, v in inputs.items()}), **inputs))
+    """Really calls one Function, with inputs of the types that their values have."""
+    flow = flow_of(function, **{name: type(value) for name, value in inputs.items()})
+    return out(client.run(flow, {"refresh": True}, **inputs))
 
 
 def refusal(action, *arguments, **keywords):

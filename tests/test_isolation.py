@@ -47,7 +47,7 @@ def test_a_call_sees_nothing_of_another_node(client):
     flow = px.Flow("many", label="Many")
     for index in range(8):
         flow.result(f"out{index}", flow.node(f"node{index}", litter))
-    assert list(dict(client.run(flow).wait().results).values()) == [[]] * 8
+    assert list(dict(client.run(flow, {"refresh": True}).wait().results).values()) == [[]] * 8
 
 
 def test_the_hosts_files_are_unseen(client, home, tmp_path):

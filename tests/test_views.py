@@ -367,10 +367,8 @@ def test_a_long_log_is_folded_and_keeps_its_end():
 
 def test_a_run_shows_its_case_its_wait_for_approval_and_its_effects():
     found = {
-        "outcome": "notApplied",
-        "source": "ERP",
-        "externalId": "42",
-        "lookupTime": "2026-08-02T09:30:00Z",
+        "outcome": "not-applied",
+        "evidence": {"source": "ERP", "externalIdentifier": "42", "lookupTime": "2026-08-02T09:30:00Z"},
     }
     effect = {"effectRef": "e-1", "attemptRef": "a-1", "state": "indeterminate", "reconciliation": found}
     member = {"batchKey": "spans", "generation": 2, "caseKey": "long"}
@@ -451,7 +449,7 @@ def views_of(word):
         groups=[{"groupKey": word, "label": word, "members": [word]}],
     )
     fault = diagnostic(word, code=word, help=word, location=word, params={"traceback": word, "printed": word})
-    found = dict.fromkeys(["outcome", "source", "externalId", "lookupTime"], word)
+    found = {"outcome": word, "evidence": dict.fromkeys(["source", "externalIdentifier", "lookupTime"], word)}
     run = record(
         word,
         results,

@@ -1,7 +1,7 @@
 //! Reading the files that a user names, and writing theirs whole or not at all.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use pxflow_core::value::MAX_PAYLOAD_BYTES;
@@ -69,6 +69,10 @@ pub fn replace<T>(path: &Path, write: impl FnOnce(&mut File) -> Result<T, Faults
         .and_then(|()| Ok(file.persist(path)?))
         .map_err(|error| unwritable(path, error))?;
     Ok(written)
+}
+
+pub fn replace_with(path: &Path, bytes: &[u8]) -> Result<(), Faults> {
+    replace(path, |file| Ok(file.write_all(bytes).map_err(|error| unwritable(path, error))?))
 }
 
 /// Makes the folder `path`, which must be new or empty, from what `fill` puts in a temporary one.

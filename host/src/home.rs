@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::protocol::broken;
 
 /// The budget of all running guests together.
+pub const NODE_CACHE_VARIABLE: &str = "PXLAB_NODE_CACHE_MB";
 pub const MEMORY_VARIABLE: &str = "PXLAB_MEMORY_MB";
 
 /// `PXLAB_HOME` and `PXLAB_CACHE`, or else the platform's usual folders.

@@ -2,7 +2,7 @@
 
 pub mod cli;
 pub mod client;
-mod files;
+pub mod files;
 pub mod home;
 pub mod protocol;
 mod server;

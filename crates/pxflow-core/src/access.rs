@@ -26,6 +26,11 @@ pub enum Permission {
     Execute,
     #[serde(rename = "run.cancel")]
     CancelRun,
+    #[serde(rename = "approve-effect")]
+    ApproveEffect,
+    /// Administering a Project does not give it.
+    #[serde(rename = "reconcile-effect")]
+    ReconcileEffect,
 }
 
 /// Proof that a principal was allowed to act in one Project.

@@ -41,6 +41,30 @@ fn check_label(text: &str) -> Result<(), Diagnostic> {
         .help("use one line of 1 to 128 characters with no space at either end, such as `ULS-01`"))
 }
 
+fn check_node_path(text: &str) -> Result<(), Diagnostic> {
+    text.split('.').try_for_each(check_key)
+}
+
+/// The keys of the Subflows that hold a Node, if any, and then its own: `beam.moment`.
+impl NodePath {
+    pub fn of<'a>(keys: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(keys.into_iter().collect::<Vec<_>>().join(".").into())
+    }
+
+    /// Where a diagnostic finds the Node.
+    pub fn pointer(&self) -> String {
+        match self.0.rsplit_once('.') {
+            Some((subflows, key)) => format!("{}/nodes/{key}", Self(subflows.into()).subflow_pointer()),
+            None => format!("/nodes/{self}"),
+        }
+    }
+
+    /// The same, for a path that ends at a Subflow.
+    pub fn subflow_pointer(&self) -> String {
+        self.0.split('.').flat_map(|subflow| ["/externalSubflows/", subflow]).collect()
+    }
+}
+
 macro_rules! keys {
     ($check:ident, $schema_name:literal, $schema:tt: $($name:ident),*) => {$(
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -96,6 +120,8 @@ macro_rules! keys {
 keys!(
     check_label, "Label", {"type": "string", "minLength": 1, "maxLength": MAX_KEY_LENGTH}: BatchKey, CaseKey
 );
+
+keys!(check_node_path, "NodePath", {"type": "string", "minLength": 1}: NodePath);
 
 keys!(
     check_key, "SemanticKey", {"type": "string", "pattern": KEY_PATTERN, "maxLength": MAX_KEY_LENGTH}:

@@ -98,6 +98,32 @@ pub struct Limits {
     pub open_files: Option<u64>,
 }
 
+/// What a Project's administrator has set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Policy {
+    /// The most that a target may ask for.
+    #[serde(flatten)]
+    pub limits: Limits,
+    /// Whether a Run with effects waits until someone approves it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approve_effects: Option<bool>,
+}
+
+impl Policy {
+    /// This, and `other` where this says nothing.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            limits: self.limits.or(other.limits),
+            approve_effects: self.approve_effects.or(other.approve_effects),
+        }
+    }
+
+    pub fn needs_approval(&self) -> bool {
+        self.approve_effects == Some(true)
+    }
+}
+
 /// Every limit of one Attempt.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Allowance([f64; 6]);
@@ -138,7 +164,7 @@ impl Limits {
     }
 
     /// These, and `others` where these say nothing.
-    pub fn or(self, others: Self) -> Self {
+    fn or(self, others: Self) -> Self {
         Self {
             seconds: self.seconds.or(others.seconds),
             memory_mb: self.memory_mb.or(others.memory_mb),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Deref;
+use std::sync::OnceLock;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -66,11 +67,17 @@ pub struct Contract {
     shape: Option<Shape>,
     /// Sorted. Empty allows everything.
     allowed: Vec<Value>,
+    /// The port's type in RFC 8785 form, which every payload repeats.
+    canonical_type: OnceLock<String>,
 }
 
 impl Contract {
     pub fn key(&self) -> &str {
         self.port.port_key.as_str()
+    }
+
+    pub(crate) fn canonical_type(&self) -> &str {
+        self.canonical_type.get_or_init(|| json::canonical(&self.port.ty))
     }
 
     pub(crate) fn shape(&self) -> Option<&Shape> {
@@ -202,7 +209,13 @@ impl Ports {
             );
         }
         let shape = closure.shape(&port.ty, port.unit.as_deref(), port.nullable == Some(true), path, faults);
-        self.contracts.push(Contract { port: port.clone(), required: true, shape, allowed: Vec::new() });
+        self.contracts.push(Contract {
+            port: port.clone(),
+            required: true,
+            shape,
+            allowed: Vec::new(),
+            canonical_type: OnceLock::new(),
+        });
         &mut self.contracts[position]
     }
 

@@ -126,6 +126,10 @@ handles!(
     RunRef,
     /// Names a ResultSnapshot. Clients copy it and never parse it.
     SnapshotRef,
+    /// Names one Attempt at a Task.
+    AttemptRef,
+    /// Names the record of an effect.
+    EffectRef,
     /// Chosen by the client, so that sending a command twice does it once.
     CommandId,
     /// Names whoever acts.

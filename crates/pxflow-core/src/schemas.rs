@@ -7,7 +7,7 @@ use crate::capability::SetGrant;
 use crate::component::Description;
 use crate::flow::{ApplyFlowChange, FlowChange, FlowDocument, SaveFlow};
 use crate::function::FunctionDescriptor;
-use crate::run::{ResultSnapshot, Run, RunCommand};
+use crate::run::{Batch, BatchCommand, Reconcile, ResultSnapshot, Run, RunCommand};
 use crate::{Diagnostic, json};
 
 /// Each schema with its file name.
@@ -23,6 +23,9 @@ pub fn all() -> Vec<(&'static str, Value)> {
         ("flow-save.v1.schema.json", of::<SaveFlow>()),
         ("run-command.v1.schema.json", of::<RunCommand>()),
         ("run.v1.schema.json", of::<Run>()),
+        ("batch-command.v1.schema.json", of::<BatchCommand>()),
+        ("batch.v1.schema.json", of::<Batch>()),
+        ("reconcile.v1.schema.json", of::<Reconcile>()),
         ("result-snapshot.v1.schema.json", of::<ResultSnapshot>()),
         ("diagnostic.v1.schema.json", of::<Diagnostic>()),
     ]

@@ -33,6 +33,13 @@ pub struct PackagedFlow {
     pub revision_ref: Digest,
 }
 
+impl PackagedFlow {
+    fn read(path: &str, bytes: &[u8]) -> Result<Self, Faults> {
+        let flow = Flow::decode(bytes).map_err(|undecodable| in_entry(path, undecodable.faults))?;
+        Ok(Self { revision_ref: Digest::of_bytes(flow.encode()), flow })
+    }
+}
+
 /// `content/functions/{functionKey}.json`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -55,6 +62,8 @@ pub struct Contents {
     /// In the order of their keys.
     pub exports: Vec<PackagedExport>,
     pub flows: Vec<PackagedFlow>,
+    /// The other revisions that those pin.
+    pub subflows: Vec<PackagedFlow>,
     /// By `versionRef`.
     pub functions: BTreeMap<Digest, ProjectFunction>,
     pub project: Option<ProjectContents>,
@@ -67,9 +76,14 @@ impl Contents {
         let mut contents = Self { exports: exports(manifest, release, documents)?, ..Self::default() };
         let shelf = if manifest.package_kind == Kind::Project { layout::DOCUMENTS } else { layout::FLOWS };
         for (path, bytes) in on(shelf, documents) {
-            let flow = Flow::decode(bytes).map_err(|undecodable| in_entry(path, undecodable.faults))?;
-            check_name(shelf, path, flow.flow_key.as_str())?;
-            contents.flows.push(PackagedFlow { revision_ref: Digest::of_bytes(flow.encode()), flow });
+            let packaged = PackagedFlow::read(path, bytes)?;
+            check_name(shelf, path, packaged.flow.flow_key.as_str())?;
+            contents.flows.push(packaged);
+        }
+        for (path, bytes) in on(layout::SUBFLOWS, documents) {
+            let packaged = PackagedFlow::read(path, bytes)?;
+            check_name(layout::SUBFLOWS, path, &packaged.revision_ref.hex())?;
+            contents.subflows.push(packaged);
         }
         for (path, bytes) in on(layout::PROJECT_FUNCTIONS, documents) {
             let mut function: ProjectFunction = document::decode(path, bytes)?;
@@ -86,6 +100,10 @@ impl Contents {
             None => contents.check_offer()?,
         }
         Ok(contents)
+    }
+
+    pub fn revisions(&self) -> impl Iterator<Item = &PackagedFlow> {
+        self.flows.iter().chain(&self.subflows)
     }
 
     /// What an administrator is shown must be what the code will ask for.
@@ -124,11 +142,11 @@ fn check_roles(manifest: &Manifest) -> Result<(), Diagnostic> {
             ),
             _ if path == layout::COMPONENT_V1 => (true, "only a V1 `.pxcomponent` has that declaration"),
             (Kind::Component, _) => (
-                on_any(&[layout::FUNCTIONS, layout::FLOWS, layout::PROJECT_FUNCTIONS]),
+                on_any(&[layout::FUNCTIONS, layout::FLOWS, layout::SUBFLOWS, layout::PROJECT_FUNCTIONS]),
                 "Functions and Flows need a release",
             ),
             (Kind::Release, 1) => (
-                on_any(&[layout::FLOWS, layout::PROJECT_FUNCTIONS])
+                on_any(&[layout::FLOWS, layout::SUBFLOWS, layout::PROJECT_FUNCTIONS])
                     || layout::is_code(path) && path.ends_with(".wasm"),
                 "Flows and WebAssembly need version 2",
             ),

@@ -16,6 +16,7 @@ pub const COMPONENTS: Shelf = Shelf("content/components/", ".json");
 pub const FUNCTIONS: Shelf = Shelf("content/functions/", ".json");
 pub const FLOWS: Shelf = Shelf("content/flows/", ".pxflow");
 pub const DOCUMENTS: Shelf = Shelf("content/documents/", ".pxflow");
+pub const SUBFLOWS: Shelf = Shelf("content/subflows/", ".pxflow");
 pub const PROJECT_FUNCTIONS: Shelf = Shelf("content/project-functions/", ".json");
 pub const PACKAGES: Shelf = Shelf("content/packages/", ".zip");
 

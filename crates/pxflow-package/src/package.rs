@@ -110,6 +110,11 @@ impl Package {
         &self.contents.flows
     }
 
+    /// Those Flows, and then the other revisions that they pin as Subflows.
+    pub fn revisions(&self) -> impl Iterator<Item = &PackagedFlow> {
+        self.contents.revisions()
+    }
+
     /// The Function versions that the Flows pin, by `versionRef`.
     pub fn project_functions(&self) -> &BTreeMap<Digest, ProjectFunction> {
         &self.contents.functions

@@ -140,9 +140,9 @@ fn check_snapshot(
 
 /// The Function versions and Subflows that a Project owns, a Flow pins and the package does not hold.
 pub fn missing(contents: &Contents) -> Vec<String> {
-    let has_flow = |revision: Digest| contents.flows.iter().any(|packaged| packaged.revision_ref == revision);
+    let has_flow = |revision: Digest| contents.revisions().any(|packaged| packaged.revision_ref == revision);
     let mut missing = BTreeSet::new();
-    for flow in contents.flows.iter().map(|packaged| &packaged.flow) {
+    for flow in contents.revisions().map(|packaged| &packaged.flow) {
         let user = &flow.flow_key;
         for node in &flow.nodes {
             if let NodeTarget::ProjectFunction { function_key, version_ref } = &node.target
@@ -171,7 +171,7 @@ fn external(manifest: &Manifest, contents: &Contents, dependencies: &Dependencie
         name: format!("{} {}", pin.package_key, pin.package_version),
     };
     let mut found = BTreeSet::new();
-    for flow in contents.flows.iter().map(|packaged| &packaged.flow) {
+    for flow in contents.revisions().map(|packaged| &packaged.flow) {
         let mut placed = BTreeSet::new();
         for node in &flow.nodes {
             let (reason, release) = match &node.target {

@@ -1,12 +1,21 @@
 """The client half of `px`: it saves and runs Flows, through a supervisor or a server."""
 
+from ._batch import Batch, Counts
 from ._client import Client, RunOptions, SavedFlow
 from ._documents import FlowDocument, dumps, loads
-from ._run import Progress, Run, Snapshot, Task
+from ._outcome import BatchOutcome, Governing
+from ._run import Effect, Page, Progress, Run, Task
+from ._snapshot import Snapshot
 
 __all__ = [
+    "Batch",
+    "BatchOutcome",
     "Client",
+    "Counts",
+    "Effect",
     "FlowDocument",
+    "Governing",
+    "Page",
     "Progress",
     "Run",
     "RunOptions",

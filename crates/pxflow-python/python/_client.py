@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from .. import _keys
@@ -12,10 +12,12 @@ from .._errors import Error, listing, refusal
 from .._flow import Flow
 from .._installed import Installed
 from .._places import caller
-from .._values import dumps_entries
+from .._values import dumps, dumps_entries
 from ._artifacts import uploader
+from ._batch import Batch
+from ._cases import form_of
 from ._documents import FlowDocument, document_of, loads
-from ._native import Connection
+from ._native import BatchHandle, Cases, Connection, Draft, Request
 from ._program import program
 from ._run import Run
 
@@ -30,6 +32,8 @@ class RunOptions(TypedDict, total=False):
     """Compute only these, and only the Nodes that they need."""
     command_id: str
     """Sending the same id again returns the same Run."""
+    refresh: bool
+    """Compute every Node, and reuse no earlier result."""
 
 
 class SavedFlow(NamedTuple):
@@ -89,7 +93,7 @@ class Client:
 
     def save(self, flow: Flow | FlowDocument) -> SavedFlow:
         """Saves the Flow and its Functions as they are now. Saving what is already there changes nothing."""
-        document = document_of(flow)
+        document = _own(flow)
         saved = SavedFlow(*self._connection.save(document._draft))
         if len(self._saved) >= _MAX_REMEMBERED:
             self._saved.clear()
@@ -101,22 +105,91 @@ class Client:
         options = options or {}
         if unknown := [name for name in options if name not in RunOptions.__optional_keys__]:
             raise TypeError(
-                f"the Run options are `results` and `command_id`, not {listing(map(str, unknown))}; "
+                f"the options are `results`, `command_id` and `refresh`, not {listing(map(str, unknown))}; "
                 "pass inputs by keyword, as in `client.run(flow, **inputs)`"
             )
-        document, results = document_of(flow), options.get("results", ())
-        names = [results] if isinstance(results, str) else list(results)
-        entries = dumps_entries(inputs, uploader(self._connection))
-        request, command_id = document._draft.request(entries, names), options.get("command_id")
+        document, request = self._request(flow, inputs, options.get("results", ()))
+        return self._submit(document, request, options.get("command_id"), options.get("refresh", False))
+
+    def _request(
+        self, flow: Flow | FlowDocument, inputs: Mapping[str, object], results: Sequence[str]
+    ) -> tuple[FlowDocument, Request]:
+        document = document_of(flow)
+        return document, document._draft.request(
+            dumps_entries(inputs, uploader(self._connection)), _names(results)
+        )
+
+    def _submit(self, document: FlowDocument, request: Request, command_id: str | None, refresh: bool) -> Run:
+        def submit(revision_ref: str) -> Run:
+            return Run(
+                self._connection,
+                self._connection.submit(request, revision_ref, command_id, refresh),
+                document,
+            )
+
         if (saved := self._saved.get(document.key)) and saved[0] is document:
             try:
-                return Run(self._connection, self._connection.submit(request, saved[1], command_id), document)
+                return submit(saved[1])
             except Error as error:
                 # The home has been replaced since the save.
                 if error.code != "PX_TARGET_NOT_FOUND":
                     raise
-        revision_ref = self.save(document).revision_ref
-        return Run(self._connection, self._connection.submit(request, revision_ref, command_id), document)
+        return submit(self.save(document).revision_ref)
+
+    def run_many(
+        self, requests: Iterable[Flow | FlowDocument | tuple[Flow | FlowDocument, Mapping[str, object]]]
+    ) -> list[Run]:
+        """Checks each Flow or `(flow, inputs)`, and then starts an independent Run for each."""
+        pairs = [request if isinstance(request, tuple) else (request, {}) for request in requests]
+        checked = [self._request(flow, inputs, ()) for flow, inputs in pairs]
+        return [self._submit(document, request, None, False) for document, request in checked]
+
+    def run_batch(
+        self,
+        flow: Flow | FlowDocument,
+        cases: Any,
+        *,
+        key: str | None = None,
+        inputs: Mapping[str, object] | None = None,
+        results: Sequence[str] = (),
+        parallel: int | None = None,
+        refresh: bool = False,
+        sheet: str | None = None,
+        decimal: str | None = None,
+        ignore: Sequence[str] = (),
+    ) -> Batch:
+        """Starts a Run for each case of a dict, a list of dicts, a DataFrame, or a CSV or xlsx file.
+
+        Every case also gets `inputs`. The same `key`, Flow and cases reopen the Batch, from any process, and
+        run only what has not finished.
+        """
+        if parallel is not None and not 1 <= parallel <= 64:
+            raise ValueError(f"`parallel` must be from 1 to 64, not {parallel}")
+        document, upload = _own(flow), uploader(self._connection)
+        options = {
+            "shared": dumps_entries(inputs or {}, upload),
+            "results": _names(results),
+            "sheet": sheet,
+            "decimal": decimal,
+            "ignore": _names(ignore),
+        }
+        names = {name for key, port in document._inputs.items() for name in (key, port.get("symbol", key))}
+        checked = Cases(self._connection, document._draft, *form_of(cases, names, upload), options)
+        self._saved.pop(document.key, None)
+        return Batch(
+            self._connection,
+            checked.submit(self._connection, document._draft, key, parallel, refresh),
+            document,
+        )
+
+    def get_batch(self, key: str, generation: int | None = None) -> Batch:
+        """Opens a Batch again: its latest generation, unless one is named. It runs nothing."""
+        return Batch(self._connection, BatchHandle(self._connection, key, generation))
+
+    def get_flow(self, key: str, *, package: str | None = None) -> FlowDocument:
+        """The head of a Flow, or a Flow of an installed `package`, for `flow.subflow`."""
+        opened = json.loads(self._connection.open_flow(key, package))
+        return FlowDocument(Draft.decode(dumps(opened["document"])), scope=opened.get("scope"))
 
     def search_catalog(self, query: str = "") -> list[Installed]:
         """The Functions and Components of this Project's active packages that match, for `flow.node`."""
@@ -156,4 +229,18 @@ class Client:
         """Opens a Run of this Project again, from any process. It runs nothing."""
         if not ref:
             raise refusal("PX_TARGET_NOT_FOUND", "a Run's reference is never empty")
-        return Run(self._connection, self._connection.run(ref, 0))
+        return Run(self._connection, self._connection.run(ref, 0, False, False))
+
+
+def _own(flow: Flow | FlowDocument) -> FlowDocument:
+    document = document_of(flow)
+    if document._scope:
+        message = f"the Flow `{document.key}` belongs to the package {document._scope['packageKey']}"
+        raise refusal(
+            "PX_TARGET_NOT_FOUND", message, help="place it in a Flow of your own, with `flow.subflow`"
+        )
+    return document
+
+
+def _names(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import json
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from .._declared import Pinned
 from .._errors import Error
 from .._flow import Flow
-from .._values import Classes
+from .._values import Classes, Json
 from ._native import Draft
+
+
+class Html(str):
+    """A notebook shows it as a page."""
+
+    def _repr_html_(self) -> str:
+        return str(self)
 
 
 class FlowDocument:
@@ -17,10 +26,13 @@ class FlowDocument:
 
     __module__ = "pipelinexlab.px"
 
-    def __init__(self, draft: Draft, classes: Classes | None = None) -> None:
+    def __init__(self, draft: Draft, classes: Classes | None = None, scope: Json | None = None) -> None:
+        """`scope` is that of the package which it comes from."""
+        self._scope = scope
         self._draft = draft
         self._classes = classes or {}
-        self._key, ports, self._records = json.loads(draft.outline())
+        self._key, inputs, ports, self._records = json.loads(draft.outline())
+        self._inputs: dict[str, dict[str, Any]] = {port["portKey"]: port for port in inputs}
         self._results: dict[str, dict[str, Any]] = {port["portKey"]: port for port in ports}
 
     @property
@@ -40,6 +52,20 @@ class FlowDocument:
         """A copy of the document."""
         document: dict[str, Any] = json.loads(self._draft.encode())
         return document
+
+    def preview_html(self) -> str:
+        """Its graph and its ports, as HTML that needs no script or network."""
+        from ._views import flow_html
+
+        return Html(flow_html(self.to_dict()))
+
+    def _repr_html_(self) -> str:
+        return self.preview_html()
+
+    @cached_property
+    def _pinned(self) -> Pinned:
+        """What `flow.subflow` places."""
+        return Pinned(self.to_dict(), self._scope)
 
     def __eq__(self, other: object) -> bool:
         return self.revision_ref == other.revision_ref if isinstance(other, FlowDocument) else NotImplemented

@@ -1,33 +1,37 @@
-"""Runs, and the snapshots of their results."""
+"""px.Run: follows one Run, and reads what it took and gave."""
 
 from __future__ import annotations
 
 import json
-import time
-from typing import Any, NamedTuple
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
 
-from .._check import Check
 from .._errors import Cancelled, Diagnostic, Error
-from .._values import PARSERS, Decoder, GenericRecord
-from ._artifacts import opener
+from .._handles import find_port
+from .._values import Json, dumps
 from ._documents import FlowDocument, loads
-from ._native import Connection
+from ._native import Connection, reuse_meanings
+from ._snapshot import Snapshot, copy, reader
+from ._waiting import wait_until
 
-_ENDED = ("succeeded", "failed", "cancelled", "indeterminate")
-# Python sees Ctrl-C only between requests.
-_POLL_SECONDS = 0.2
+ENDED = ("succeeded", "failed", "cancelled", "indeterminate")
 
 
 class Task(NamedTuple):
     """The computing of one Node."""
 
     node_key: str
+    """Inside a Subflow, such as `beam.moment`."""
     state: str
     attempt: int
     fuel: int
     memory_bytes: int
     seconds: float
     log: str
+    reuse: str | None
+    """`reused`, or why it was not."""
+    reused_from: str | None
+    """The Run that computed its results."""
 
 
 class Progress(NamedTuple):
@@ -38,62 +42,28 @@ class Progress(NamedTuple):
     message: str
 
 
-class Snapshot:
-    """The results of a Run that succeeded."""
+class Effect(NamedTuple):
+    """The record that was made before a Node with effects started."""
+
+    ref: str
+    node_key: str | None
+    state: str
+    reconciliation: dict[str, Any] | None
+
+
+class Page(list[Any]):
+    """Some of the items of a list, or the rows of a table."""
 
     __module__ = "pipelinexlab.px"
 
-    def __init__(self, snapshot: dict[str, Any], document: FlowDocument, connection: Connection) -> None:
-        self._snapshot = snapshot
-        ports = [port for key, port in document._results.items() if key in snapshot["results"]]
-        self._keys = {port["symbol"]: port["portKey"] for port in ports if "symbol" in port}
-        self._ports = {port["portKey"]: port for port in ports}
-        parsers = PARSERS | {"artifact": opener(connection, snapshot["provenance"])}
-        # With no class, a check that failed would be true.
-        decoder = Decoder(document._records, {"check": Check, **document._classes}, parsers=parsers)
-        values = {
-            key: decoder.decode(snapshot["results"][key]["value"], port["type"])
-            for key, port in self._ports.items()
-        }
-        self._results = GenericRecord("results", self._keys, values)
+    offset: int
+    total: int
+    """The length of the whole."""
 
-    @property
-    def results(self) -> GenericRecord:
-        """Python values, as attributes or items, by key or by symbol. `dict(results)` has them all."""
-        return self._results
 
-    @property
-    def units(self) -> GenericRecord:
-        """The unit of each result, or None."""
-        return GenericRecord(
-            "units", self._keys, {key: port.get("unit") for key, port in self._ports.items()}
-        )
-
-    @property
-    def ref(self) -> str:
-        return str(self._snapshot["snapshotRef"])
-
-    @property
-    def run_ref(self) -> str:
-        return str(self._snapshot["runRef"])
-
-    @property
-    def provenance(self) -> dict[str, Any]:
-        """The Flow revision, the input digest, the interpreter, and each Node's exact target."""
-        return _copy(self._snapshot["provenance"])
-
-    def to_dict(self) -> dict[str, Any]:
-        """A copy of the ResultSnapshot, with canonical values."""
-        return _copy(self._snapshot)
-
-    def __repr__(self) -> str:
-        shown = []
-        for key, port in self._ports.items():
-            value = repr(self._results[key])
-            value = value if len(value) <= 80 else f"{value[:79]}…"
-            unit = port.get("unit", "1")
-            shown.append(f"{port.get('symbol', key)}={value}{'' if unit == '1' else f' {unit}'}")
-        return f"<px.Snapshot {', '.join(shown)}>"
+def error_of(record: Json) -> Error:
+    """Of a Run, or a case, that has ended and not succeeded."""
+    return (Cancelled if record["state"] == "cancelled" else Error)(record["diagnostics"])
 
 
 class Run:
@@ -103,13 +73,22 @@ class Run:
 
     def __init__(self, connection: Connection, record: bytes, document: FlowDocument | None = None) -> None:
         self._connection = connection
-        self._record: dict[str, Any] = json.loads(record)
-        self._document = document
+        self._record: Json = json.loads(record)
+        self._known_document = document
 
-    def _current(self, wait: float = 0.0) -> dict[str, Any]:
-        if self._record["state"] not in _ENDED:
-            self._record = json.loads(self._connection.run(self.ref, round(wait * 1000)))
+    def _current(self, wait_ms: int = 0, *, live: bool = False, snapshot: bool = False) -> Json:
+        state = self._record["state"]
+        # Only an indeterminate Run can gain anything once it has ended.
+        if state not in ENDED[:3] or (snapshot and state == "succeeded" and "snapshot" not in self._record):
+            self._record = json.loads(self._connection.run(self.ref, wait_ms, live, snapshot))
         return self._record
+
+    @property
+    def _document(self) -> FlowDocument:
+        if self._known_document is None:
+            key, revision_ref = self._record["flowKey"], self._record["flowRevisionRef"]
+            self._known_document = loads(self._connection.flow_revision(key, revision_ref))
+        return self._known_document
 
     @property
     def ref(self) -> str:
@@ -122,12 +101,16 @@ class Run:
         return str(self._current()["state"])
 
     @property
+    def awaits_approval(self) -> bool:
+        return bool(self._current().get("awaitsApproval"))
+
+    @property
     def diagnostics(self) -> list[Diagnostic]:
         return [Diagnostic(diagnostic) for diagnostic in self._current()["diagnostics"]]
 
     @property
     def tasks(self) -> list[Task]:
-        """Once the Run has ended, each Node that ran."""
+        """Each Node that has started."""
         return [
             Task(
                 task["nodeKey"],
@@ -137,8 +120,18 @@ class Run:
                 task["memoryBytes"],
                 task["micros"] / 1e6,
                 task.get("log", ""),
+                task.get("reuse"),
+                task.get("reusedFrom"),
             )
-            for task in self._current()["tasks"]
+            for task in self._current(live=True)["tasks"]
+        ]
+
+    @property
+    def effects(self) -> list[Effect]:
+        """Once the Run has ended, each start of a Node with effects."""
+        return [
+            Effect(one["effectRef"], one.get("nodeKey"), one["state"], one.get("reconciliation"))
+            for one in self._current().get("effects", ())
         ]
 
     @property
@@ -149,48 +142,85 @@ class Run:
 
     @property
     def logs(self) -> str:
-        """All that its Nodes printed. `tasks` has it by Node."""
+        """All that its Nodes have printed. `tasks` has it by Node."""
         return "".join(task.log for task in self.tasks)
 
     def to_dict(self) -> dict[str, Any]:
         """A copy of the Run's record."""
-        return _copy(self._current())
+        return copy(self._current(snapshot=True))
 
     def cancel(self) -> str:
         """Stops the Run, and returns the state that it ended in. One that had ended stays as it is."""
         self._record = json.loads(self._connection.cancel(self.ref))
         return self.state
 
+    def approve(self) -> None:
+        """Lets a Run that awaits approval start."""
+        self._record = json.loads(self._connection.approve(self.ref))
+
+    def reconcile(
+        self,
+        outcome: Literal["applied", "not-applied"],
+        *,
+        source: str,
+        external_id: str,
+        lookup_time: datetime | str,
+        node: str | None = None,
+    ) -> None:
+        """Records what you found when you looked an indeterminate effect up in `source`. The state stays."""
+        when = lookup_time.isoformat() if isinstance(lookup_time, datetime) else lookup_time
+        evidence = {"source": source, "lookupTime": when, "externalIdentifier": external_id}
+        command = {"outcome": outcome, "evidence": evidence} | ({} if node is None else {"nodeKey": node})
+        self._record = json.loads(self._connection.reconcile(self.ref, dumps(command)))
+
+    def _wait(self, timeout: float | None, snapshot: bool) -> None:
+        wait_until(
+            lambda wait_ms: self._current(wait_ms, snapshot=snapshot)["state"] in ENDED,
+            timeout,
+            "Run",
+            f"client.get_run({self.ref!r})",
+            lambda: "awaiting approval" if self._record.get("awaitsApproval") else self._record["state"],
+        )
+        if self._record["state"] != "succeeded":
+            raise error_of(self._record)
+
     def wait(self, timeout: float | None = None) -> Snapshot:
         """Waits for the results. Raises px.Error if the Run did not succeed, and TimeoutError if it is
         still going after `timeout` seconds."""
-        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        while True:
-            try:
-                record = self._current(min(_POLL_SECONDS, max(0.0, deadline - time.monotonic())))
-            except KeyboardInterrupt:
-                again = f"client.get_run({self.ref!r})"
-                raise KeyboardInterrupt(
-                    f"the Run goes on: {again} reopens it, and .cancel() stops it"
-                ) from None
-            if record["state"] in _ENDED:
-                break
-            if time.monotonic() >= deadline:
-                raise TimeoutError(
-                    f"the Run is still {record['state']}; client.get_run({self.ref!r}) reopens it"
-                )
-        if record["state"] != "succeeded":
-            raise (Cancelled if record["state"] == "cancelled" else Error)(record["diagnostics"])
-        if self._document is None:
-            self._document = loads(
-                self._connection.flow_revision(record["flowKey"], record["flowRevisionRef"])
-            )
-        return Snapshot(record["snapshot"], self._document, self._connection)
+        self._wait(timeout, snapshot=True)
+        return Snapshot(self._record["snapshot"], self._document, self._connection)
+
+    def read_inputs(self, name: str | None = None, *, offset: int = 0, limit: int | None = None) -> Any:
+        """All that the Run was given, in its ports' units; or one input, as `read_result` gives a result."""
+        if name is not None:
+            return self._read("inputs", self._document._inputs, name, offset, limit)
+        if offset or limit is not None:
+            raise TypeError("`offset` and `limit` need the name of an input")
+        given = json.loads(self._connection.read_values(self.ref, "inputs", None, 0, None))
+        values = {key: wire["value"] for key, wire in given.items()}
+        return reader(self._document, self._connection, {})("inputs", self._document._inputs, values)
+
+    def read_result(self, name: str, *, offset: int = 0, limit: int | None = None) -> Any:
+        """Waits for one result, and fetches no other. A list or a table comes as a px.Page of it."""
+        self._wait(None, snapshot=False)
+        return self._read("results", self._document._results, name, offset, limit)
+
+    def _read(self, side: str, ports: dict[str, Json], name: str, offset: int, limit: int | None) -> Any:
+        if offset < 0 or (limit or 0) < 0:
+            raise ValueError("`offset` and `limit` cannot be negative")
+        key = find_port({key: port.get("symbol", key) for key, port in ports.items()}, name) or name
+        page = json.loads(self._connection.read_values(self.ref, side, key, offset, limit))
+        value = reader(self._document, self._connection, page)(side, ports, {key: page["value"]})[key]
+        if "total" in page:
+            value = Page(value)
+            value.offset, value.total = offset, page["total"]
+        return value
 
     def __repr__(self) -> str:
         return f"<px.Run {self.ref} of {self._record['flowKey']}, {self._record['state']}>"
 
+    def _repr_html_(self) -> str:
+        from ._views import run_html
 
-def _copy(value: dict[str, Any]) -> dict[str, Any]:
-    copied: dict[str, Any] = json.loads(json.dumps(value))
-    return copied
+        record = self._current(live=True, snapshot=True)
+        return run_html(record, self._document.to_dict(), dict(json.loads(reuse_meanings())))

@@ -2,16 +2,18 @@
 //!
 //! Values cross as JSON bytes, and the GIL is released for all that can take time.
 
+mod batches;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use pxflow_core::flow::{Draft, Flow};
 use pxflow_core::json::{self, Json};
-use pxflow_core::run::Inputs;
+use pxflow_core::run::{Inputs, Reuse, RunCommand};
 use pxflow_core::{Digest, Faults, Project};
 use pxlab::client::moving::ImportOptions;
-use pxlab::client::{Client, Endpoint, Payload};
+use pxlab::client::{Client, Endpoint, Payload, View, unique_name};
 use pxlab::home::{self, Address};
 use pyo3::prelude::*;
 
@@ -54,12 +56,13 @@ impl PyDraft {
         Digest::of_bytes(self.encode()).to_string()
     }
 
-    /// As JSON: its key, its result ports and its records.
+    /// As JSON: its key, its inputs, its results and its records.
     fn outline(&self) -> String {
         let flow = &self.0.flow;
         let ports: Vec<_> = flow.results.iter().map(|result| &result.port).collect();
         json::compact(&(
             &flow.flow_key,
+            &flow.inputs,
             ports,
             flow.type_definitions.as_ref().map_or(&[][..], |definitions| &definitions.records),
         ))
@@ -124,21 +127,53 @@ impl Connection {
         request: &Request,
         revision_ref: &str,
         command_id: Option<String>,
+        refresh: bool,
     ) -> PyResult<Vec<u8>> {
         detached(py, || {
             let target = self.0.target(&request.flow_key, revision_ref.parse()?);
-            self.0.submit(
+            let mut command = RunCommand::new(
+                command_id.unwrap_or_else(unique_name).into(),
                 target,
-                &request.inputs,
                 request.results.clone(),
-                command_id.map(Into::into),
-                Duration::ZERO,
-            )
+            );
+            command.refresh = refresh;
+            self.0.submit(&command, &request.inputs, Duration::ZERO)
         })
     }
 
-    fn run(&self, py: Python<'_>, run_ref: String, wait_ms: u64) -> PyResult<Vec<u8>> {
-        detached(py, || self.0.run(&run_ref.into(), Duration::from_millis(wait_ms)))
+    fn run(
+        &self,
+        py: Python<'_>,
+        run_ref: String,
+        wait_ms: u64,
+        live: bool,
+        snapshot: bool,
+    ) -> PyResult<Vec<u8>> {
+        detached(py, || self.0.run(&run_ref.into(), Duration::from_millis(wait_ms), View { live, snapshot }))
+    }
+
+    fn approve(&self, py: Python<'_>, run_ref: String) -> PyResult<Vec<u8>> {
+        detached(py, || self.0.approve(&run_ref.into()))
+    }
+
+    fn reconcile(&self, py: Python<'_>, run_ref: String, command: &[u8]) -> PyResult<Vec<u8>> {
+        detached(py, || self.0.reconcile(&run_ref.into(), &json::decode(command)?))
+    }
+
+    fn read_values(
+        &self,
+        py: Python<'_>,
+        run_ref: String,
+        side: &str,
+        key: Option<&str>,
+        offset: u64,
+        limit: Option<u64>,
+    ) -> PyResult<Vec<u8>> {
+        detached(py, || self.0.read_values(&run_ref.into(), side, key, offset, limit))
+    }
+
+    fn open_flow(&self, py: Python<'_>, flow_key: &str, package: Option<&str>) -> PyResult<Vec<u8>> {
+        detached(py, || self.0.open_flow(&flow_key.parse()?, package))
     }
 
     fn cancel(&self, py: Python<'_>, run_ref: String) -> PyResult<Vec<u8>> {
@@ -190,9 +225,18 @@ fn connect(endpoint: Endpoint, workspace: &str, project: &str) -> Result<Connect
     client.connect().map(|()| Connection(client))
 }
 
+/// As JSON: the sentence for each word that a Task's `reuse` can be.
+#[pyfunction]
+fn reuse_meanings() -> String {
+    json::compact(&Reuse::ALL.iter().map(|reuse| (reuse, reuse.meaning())).collect::<Vec<_>>())
+}
+
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyDraft>()?;
     module.add_class::<Request>()?;
+    module.add_class::<batches::Cases>()?;
+    module.add_class::<batches::BatchHandle>()?;
+    module.add_function(wrap_pyfunction!(reuse_meanings, module)?)?;
     module.add_class::<Connection>()
 }

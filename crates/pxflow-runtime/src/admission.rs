@@ -1,6 +1,6 @@
 //! Before each Run: whether every target may run in its Project now, and with what.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,12 +8,12 @@ use pxflow_core::access::Authorized;
 use pxflow_core::capability::{Capability, Grant, Grantee};
 use pxflow_core::flow::Release;
 use pxflow_core::limits::{Allowance, Limit, Limits};
-use pxflow_core::{Code, Diagnostic, Faults};
+use pxflow_core::{Code, Diagnostic, Faults, PackagePin, Scope};
 use pxflow_sandbox::{HostGrant, Mount};
 use pxflow_store::Reader;
 
 use crate::Service;
-use crate::plan::Plan;
+use crate::outline::{Outline, Work};
 use crate::secrets::Secrets;
 use crate::target::{Origin, Target};
 
@@ -29,39 +29,59 @@ pub struct Permit {
     pub secrets: Secrets,
 }
 
-/// By step.
-pub type Permits = HashMap<usize, Arc<Permit>>;
+pub struct Permits {
+    /// By step. Only a Node has one.
+    pub by_step: Vec<Option<Arc<Permit>>>,
+    pub needs_approval: bool,
+}
 
 impl Service {
     /// These faults are the Project's, so they are recorded as a Failed Run.
-    pub(crate) fn admit(&self, access: &Authorized, plan: &Plan) -> Result<Permits, Faults> {
-        let (flow, mut faults) = (&plan.resolved.flow, Faults::default());
-        let policy = self.store.read(access, |reader| reader.policy())?;
-        let (mut permits, mut decided) = (Permits::new(), HashMap::new());
-        for &step in &plan.steps {
-            let Some(node) = flow.nodes.get(step) else {
-                let key = &flow.external_subflows[step - flow.nodes.len()].subflow_key;
-                let fault = Diagnostic::new(
-                    Code::TargetNotFound,
-                    format!("this release cannot run the external Subflow `{key}`"),
-                );
-                faults.push(fault.at(format!("/externalSubflows/{key}")));
-                continue;
+    pub(crate) fn admit(&self, access: &Authorized, outline: &Outline) -> Result<Permits, Faults> {
+        let (policy, mut faults) = (self.store.read(access, |reader| reader.policy())?, Faults::default());
+        let (mut by_step, mut decided, mut packages) =
+            (vec![None; outline.steps.len()], HashMap::new(), HashSet::new());
+        for step in &outline.steps {
+            let package = match step.work {
+                Work::Missing(subflow) => {
+                    match &step.flow.flow.external_subflows[subflow].target.flow().scope {
+                        Scope::Dependency { package } => Some(package),
+                        Scope::Project { .. } => None,
+                    }
+                }
+                Work::Result(_) => step.flow.package.as_ref(),
+                _ => None,
             };
-            let permit = decided.entry(&node.target).or_insert_with(|| {
-                let subject = format!("the Node `{}`", node.node_key);
-                let permit = match (&plan.resolved.targets[step], node.target.release()) {
-                    (Some(target), _) => self.permit(access, target, policy, &subject).map(Arc::new),
-                    (None, release) => Err(self.missing(access, release, &subject)),
+            if let Some(pin) = package.filter(|pin| packages.insert(*pin)) {
+                // One that was installed a moment ago is still not in this outline.
+                let usable = match step.work {
+                    Work::Missing(_) => Err(flow_not_installed(access, pin).into()),
+                    _ => self.check_pin_usable(access, pin),
                 };
-                let at = |fault: Diagnostic| {
-                    fault.param("nodeKey", &node.node_key).at(format!("/nodes/{}", node.node_key))
+                faults.note(usable.map_err(|faults| faults.under(step.path.subflow_pointer())));
+            }
+        }
+        for &index in &outline.nodes {
+            let step = &outline.steps[index];
+            let Some((node, target)) = step.node() else { continue };
+            let permit = decided.entry((&step.flow.package, &node.target)).or_insert_with(|| {
+                let subject = format!("the Node `{}`", step.path);
+                let permit = match target {
+                    Some(target) => self.permit(access, target, policy.limits, &subject).map(Arc::new),
+                    None => Err(self.missing(access, node.target.release(), &subject)),
                 };
+                let at = |fault: Diagnostic| fault.param("nodeKey", &step.path).at(step.path.pointer());
                 faults.note(permit.map_err(|faults| faults.map(at)))
             });
-            permits.extend(permit.clone().map(|permit| (step, permit)));
+            by_step[index] = permit.clone();
         }
-        faults.or(permits)
+        faults.or(Permits { by_step, needs_approval: outline.has_effects && policy.needs_approval() })
+    }
+
+    fn check_pin_usable(&self, access: &Authorized, pin: &PackagePin) -> Result<(), Faults> {
+        let releases = crate::packages::with_pin(&self.store, access, pin)?;
+        let checked = releases.iter().map(|stored| self.check_usable(access, &stored.release));
+        checked.reduce(Result::or).unwrap_or_else(|| Err(flow_not_installed(access, pin).into()))
     }
 
     fn missing(&self, access: &Authorized, release: Option<&Release>, subject: &str) -> Faults {
@@ -166,4 +186,14 @@ fn find_grant(
     }
     let plain = Grantee::Either(exact.key().into());
     Ok((reader.grant(capability, &plain)?, plain))
+}
+
+fn flow_not_installed(access: &Authorized, pin: &PackagePin) -> Diagnostic {
+    let message = format!(
+        "a Subflow needs the package {} {}, which is not installed",
+        pin.package_key, pin.package_version
+    );
+    Diagnostic::new(Code::PackageNotInstalled, message)
+        .param("package", pin)
+        .help(crate::packages::how_to_install(pin, access.project()))
 }

@@ -1,32 +1,26 @@
 //! Saved Flow revisions and their targets, resolved once and kept ready to run.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex};
 
 use lru::LruCache;
 use pxflow_core::access::Authorized;
-use pxflow_core::flow::{Flow, FlowDocument, NodeTarget, Release};
-use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, Project};
+use pxflow_core::flow::{NodeTarget, Release};
+use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, PortKey, Project};
 use pxflow_store::Store;
 
+use crate::outline::Outline;
 use crate::packages::Contents;
+use crate::resolving::{Resolved, Resolving, Unsaved};
 use crate::service::lock;
 use crate::target::Target;
 
 const MAX_FLOWS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 const MAX_TARGETS: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
 
-/// A Flow whose bindings have been checked against its targets.
-pub struct Resolved {
-    pub flow: Flow,
-    /// By Node. `None` for a target whose package the Project lacks.
-    pub targets: Vec<Option<Arc<Target>>>,
-}
-
 pub struct Catalog {
     flows: Cache<Digest, Resolved>,
+    outlines: Cache<(Digest, Vec<PortKey>), Outline>,
     targets: Cache<NodeTarget, Target>,
 }
 
@@ -34,7 +28,11 @@ type Cache<K, V> = Mutex<LruCache<(Project, K), Arc<V>>>;
 
 impl Default for Catalog {
     fn default() -> Self {
-        Self { flows: Mutex::new(LruCache::new(MAX_FLOWS)), targets: Mutex::new(LruCache::new(MAX_TARGETS)) }
+        Self {
+            flows: Mutex::new(LruCache::new(MAX_FLOWS)),
+            outlines: Mutex::new(LruCache::new(MAX_FLOWS)),
+            targets: Mutex::new(LruCache::new(MAX_TARGETS)),
+        }
     }
 }
 
@@ -56,31 +54,33 @@ impl Catalog {
                     format!("{} has no revision {revision_ref} of a Flow `{key}`", access.project());
                 Diagnostic::new(Code::TargetNotFound, message).at("/target").help("save the Flow first")
             })?;
-        let resolved = Arc::new(self.resolve(store, access, document, HashMap::new())?);
+        let resolved = Arc::new(Resolving::new(self, store, access, &Unsaved::default()).root(document)?);
         // A missing package may be installed at any moment.
-        if resolved.targets.iter().all(Option::is_some) {
+        if resolved.is_whole {
             lock(&self.flows).put(cache_key, resolved.clone());
         }
         Ok(resolved)
     }
 
-    /// `unsaved` holds targets that will be saved together with the document.
-    pub fn resolve(
+    pub fn outline(
         &self,
         store: &Store,
         access: &Authorized,
-        document: FlowDocument,
-        unsaved: HashMap<NodeTarget, Arc<Target>>,
-    ) -> Result<Resolved, Faults> {
-        let (known, targets) = (RefCell::new(unsaved), RefCell::new(Vec::new()));
-        let flow = Flow::new(document, &|pinned| {
-            let found = known.borrow().get(pinned).cloned();
-            let target = found.map_or_else(|| self.target(store, access, pinned), |found| Ok(Some(found)))?;
-            known.borrow_mut().extend(target.clone().map(|target| (pinned.clone(), target)));
-            targets.borrow_mut().push(target.clone());
-            Ok(target.map(|target| target.interface.clone()))
-        })?;
-        Ok(Resolved { flow, targets: targets.into_inner() })
+        key: &FlowKey,
+        revision_ref: Digest,
+        requested: &[PortKey],
+    ) -> Result<Arc<Outline>, Faults> {
+        let cache_key = (access.project().clone(), (revision_ref, requested.to_vec()));
+        if let Some(known) =
+            lock(&self.outlines).get(&cache_key).filter(|known| known.root.flow.flow_key == *key)
+        {
+            return Ok(known.clone());
+        }
+        let outline = Arc::new(Outline::new(self.flow(store, access, key, revision_ref)?, requested)?);
+        if outline.root.is_whole {
+            lock(&self.outlines).put(cache_key, outline.clone());
+        }
+        Ok(outline)
     }
 
     /// Only ever the exact target, never one like it.
@@ -97,12 +97,12 @@ impl Catalog {
         let target = match pinned {
             NodeTarget::ProjectFunction { function_key, version_ref } => {
                 let saved = store.read(access, |reader| reader.function(*version_ref))?;
-                Some(Target::of_project(saved.filter(|saved| saved.descriptor.function_key == *function_key).ok_or_else(|| {
+                Some(Target::of_source(saved.filter(|saved| saved.descriptor.function_key == *function_key).ok_or_else(|| {
                     let message = format!("{} has no version {version_ref} of a Function `{function_key}`", access.project());
                     Diagnostic::new(Code::FunctionNotFound, message)
                         .param("functionKey", function_key)
                         .help("a `.pxflow` pins its Functions but does not hold them; run its Python source once in this Project")
-                })?))
+                })?, None))
             }
             NodeTarget::Function { release, .. } | NodeTarget::Component { release, .. } => {
                 in_package(store, access, release, pinned)?
@@ -117,6 +117,7 @@ impl Catalog {
     pub fn forget(&self, project: &Project, target: NodeTarget) {
         lock(&self.targets).pop(&(project.clone(), target));
         lock(&self.flows).clear();
+        lock(&self.outlines).clear();
     }
 }
 

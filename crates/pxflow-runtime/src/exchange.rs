@@ -7,13 +7,13 @@ use pxflow_core::flow::Node;
 use pxflow_core::json::Json;
 use pxflow_core::port::Contract;
 use pxflow_core::value::{self, Author, MAX_PAYLOAD_BYTES, Value};
-use pxflow_core::{Code, Diagnostic, Digest, Faults, Path};
+use pxflow_core::{Code, Diagnostic, Digest, Faults, NodePath, Path};
 use pxflow_sandbox::Values;
 
 use crate::admission::Permit;
 use crate::artifacts::Collector;
-use crate::catalog::Resolved;
 use crate::failure;
+use crate::resolving::Resolved;
 use crate::target::Target;
 
 /// Checking a value takes the host about 50 bytes, however few it took to write.
@@ -21,7 +21,9 @@ const MAX_VALUES: usize = 16_000_000;
 
 pub struct Job {
     pub resolved: Arc<Resolved>,
-    pub step: usize,
+    /// Its position in that Flow.
+    pub node: usize,
+    pub path: NodePath,
     pub target: Arc<Target>,
     pub permit: Arc<Permit>,
     /// The value at the source of each of the step's links.
@@ -30,18 +32,18 @@ pub struct Job {
 
 impl Job {
     pub fn node(&self) -> &Node {
-        &self.resolved.flow.nodes[self.step]
+        &self.resolved.flow.nodes[self.node]
     }
 
     pub fn settings(&self) -> &str {
-        &self.resolved.flow.wiring().settings[self.step]
+        &self.resolved.flow.wiring().settings[self.node]
     }
 
     /// The inputs, converted for their ports, and the artifacts among them.
     pub fn inputs(&self) -> Result<(Values, Vec<Digest>), Faults> {
         let (mut members, mut faults) = (Vec::new(), Faults::default());
         let (mut data, mut artifacts) = (Vec::new(), Vec::new());
-        for (link, source) in self.resolved.flow.wiring().steps[self.step].iter().zip(&self.sources) {
+        for (link, source) in self.resolved.flow.wiring().steps[self.node].iter().zip(&self.sources) {
             let contract = &self.target.interface.inputs[link.port];
             let carried = source
                 .as_ref()

@@ -22,7 +22,7 @@ pub fn of_host(error: &dyn Display) -> Diagnostic {
 
 pub fn indeterminate(message: &str) -> Diagnostic {
     Diagnostic::new(Code::EffectIndeterminate, message)
-        .help("check whether its effects happened before you run it again")
+        .help("look up whether its effects happened, and record that with `pxlab runs reconcile`")
 }
 
 pub fn leaks(secret: &str) -> Diagnostic {
@@ -76,12 +76,19 @@ impl<'a> Called<'a> {
     }
 
     fn subject(&self) -> String {
-        format!("the Node `{}`", self.job.node().node_key)
+        format!("the Node `{}`", self.job.path)
     }
 
-    /// What it was denied follows, since that is often why it failed.
-    pub fn stopped(&self, stop: Stop, denials: &[Denial]) -> Faults {
+    /// What it was denied follows, since that is often why it failed. It `has_acted` if its effects had begun.
+    pub fn stopped(&self, stop: Stop, denials: &[Denial], has_acted: bool) -> Faults {
         let (permit, code) = (&self.job.permit, self.job.target.blame().0);
+        // A Node that raised, or was refused a write, ended at a place of its own choosing.
+        let is_cut_short = !matches!(
+            stop,
+            Stop::Failed(_)
+                | Stop::Cancelled { .. }
+                | Stop::Exceeded(Limit::ScratchMb | Limit::Files | Limit::OpenFiles)
+        );
         let mut faults = match stop {
             Stop::Failed(Failure { message, kind: FailureKind::BadResult, .. }) => self.misfit(
                 Diagnostic::new(Code::TypeIncompatible, head(&message, MAX_MESSAGE_BYTES))
@@ -97,7 +104,7 @@ impl<'a> Called<'a> {
                 limit.passed(&self.subject(), amount).help(help).into()
             }
             // The specification gives a cancel no code.
-            Stop::Cancelled { has_started } if !(has_started && self.job.target.has_effects()) => {
+            Stop::Cancelled { has_started } if !(has_started && has_acted) => {
                 return Faults::default();
             }
             Stop::Cancelled { .. } => {
@@ -106,6 +113,11 @@ impl<'a> Called<'a> {
             }
             stop => describe(&self.subject(), code, stop, permit.allowance).into(),
         };
+        if is_cut_short && has_acted {
+            let cut = indeterminate(&format!("{}, which has effects, was cut short", self.subject()));
+            let causes = std::mem::replace(&mut faults, cut.into());
+            faults.extend(causes);
+        }
         faults.extend(denials.iter().map(|denial| self.denied(denial)));
         faults
     }
@@ -148,8 +160,8 @@ impl<'a> Called<'a> {
 
     /// Puts the faults under this Node, gives the first the end of what it printed, and hides its secrets.
     pub fn blame(&self, faults: Faults, log: &str) -> Faults {
-        let (key, target, mut printed) = (&self.job.node().node_key, &self.job.target, tail(log));
-        let faults = faults.under(format!("/nodes/{key}")).map(|fault| {
+        let (key, target, mut printed) = (&self.job.path, &self.job.target, tail(log));
+        let faults = faults.under(key.pointer()).map(|fault| {
             let fault = fault.param("nodeKey", key).param(target.blame().1, target.export.key());
             printed.take().into_iter().fold(fault, |fault, printed| fault.param("printed", printed))
         });

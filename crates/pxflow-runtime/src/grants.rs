@@ -1,10 +1,10 @@
-//! What a Project's administrator decides: its grants, and its policy of limits.
+//! What a Project's administrator decides: its grants, and its policy.
 
 use std::path::Path;
 
 use pxflow_core::access::Permission;
 use pxflow_core::capability::{Capability, Grant, SetGrant};
-use pxflow_core::limits::Limits;
+use pxflow_core::limits::Policy;
 use pxflow_core::{Code, Diagnostic, Faults, PrincipalRef, Project};
 use tokio::task::block_in_place;
 
@@ -74,22 +74,21 @@ impl Service {
         Ok(removed.then_some(()).ok_or(missing.help("`pxlab grant` lists the grants"))?)
     }
 
-    /// The limits that have been set.
-    pub fn policy(&self, principal: &PrincipalRef, project: &Project) -> Result<Limits, Faults> {
+    pub fn policy(&self, principal: &PrincipalRef, project: &Project) -> Result<Policy, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
         Ok(self.store.read(&access, |reader| reader.policy())?)
     }
 
-    /// Sets the limits that `changes` has. The others keep their values unless `reset`.
+    /// Sets what `changes` has. The rest keeps its values unless `reset`.
     pub async fn set_policy(
         &self,
         principal: &PrincipalRef,
         project: &Project,
-        changes: Limits,
+        changes: Policy,
         reset: bool,
-    ) -> Result<Limits, Faults> {
+    ) -> Result<Policy, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::Administer)?;
-        changes.check()?;
+        changes.limits.check()?;
         let written = self.write(&access, move |writer| {
             let policy = if reset { changes } else { changes.or(writer.policy()?) };
             writer.set_policy(&policy).map(|()| policy)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 
 use pxflow_core::access::{Authorized, Permission};
-use pxflow_core::flow::{Flow, FlowDocument, Release, SaveFlow};
+use pxflow_core::flow::{Flow, FlowDocument, Release, SaveFlow, pinned_below};
 use pxflow_core::function::ProjectFunction;
 use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, PrincipalRef, Project, Scope, json};
 use pxflow_package::{
@@ -15,6 +15,7 @@ use tokio::task::block_in_place;
 
 use crate::packages::{self, Checked};
 use crate::pins::pinned;
+use crate::resolving::Unsaved;
 use crate::runs::mint;
 use crate::target::Target;
 use crate::{Service, Upload, failure};
@@ -25,6 +26,9 @@ pub struct Documents {
     pub source: Project,
     pub flows: Vec<FlowDocument>,
     pub functions: Vec<ProjectFunction>,
+    /// The revisions that they pin as Subflows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subflows: Vec<FlowDocument>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -56,7 +60,10 @@ impl Service {
         let all = self.store.read(&access, |reader| reader.flow_keys())?;
         let (mut flows, mut functions) = (Vec::new(), BTreeMap::new());
         for key in if flow_keys.is_empty() { &all } else { flow_keys } {
-            let document = self.existing_head(&access, key)?.document;
+            flows.push(self.existing_head(&access, key)?.document);
+        }
+        let subflows = self.subflows_of(&access, &flows)?;
+        for document in flows.iter().chain(&subflows) {
             for node in &document.nodes {
                 if let Some(version_ref) = node.target.version_ref()
                     && !functions.contains_key(&version_ref)
@@ -67,12 +74,12 @@ impl Service {
                     );
                 }
             }
-            flows.push(document);
         }
         Ok(Documents {
             source: project.clone(),
             flows,
             functions: functions.into_values().flatten().collect(),
+            subflows,
         })
     }
 
@@ -107,7 +114,7 @@ impl Service {
             .into_iter()
             .map(|document| Flow::new(document, &|_| Ok(None)))
             .collect::<Result<_, _>>()?;
-        builder.project_functions = documents.functions;
+        (builder.project_functions, builder.subflows) = (documents.functions, documents.subflows);
         builder.settings = serde_json::json!({"policy": self.policy(principal, project)?});
         let mut file = tempfile::tempfile_in(self.folders.home.join("scratch"))
             .map_err(|error| failure::of_host(&error))?;
@@ -144,6 +151,11 @@ impl Service {
             let documents = Documents {
                 source: contents.source.clone(),
                 flows,
+                subflows: package
+                    .revisions()
+                    .skip(package.flows().len())
+                    .map(|it| it.flow.document().clone())
+                    .collect(),
                 functions: package.project_functions().values().cloned().collect(),
             };
             Ok::<_, Faults>((
@@ -179,11 +191,13 @@ impl Service {
     ) -> Result<Imported, Faults> {
         let (project, needed) = (access.project(), documents.pinned());
         let (mut faults, mut staged, mut mappings, mut incoming) =
-            (Faults::default(), Vec::new(), Vec::new(), HashMap::new());
+            (Faults::default(), Vec::new(), Vec::new(), Unsaved::default());
         for (release, offer) in
             releases.iter().flat_map(|release| release.offers.iter().map(move |offer| (release, offer)))
         {
-            incoming.insert(offer.target.clone(), Target::of_package(release.stored.clone(), offer.clone())?);
+            incoming
+                .targets
+                .insert(offer.target.clone(), Target::of_package(release.stored.clone(), offer.clone())?);
         }
         let mut publishers = HashMap::new();
         for Release { publisher, package, .. } in releases.iter().map(|checked| &checked.stored.release) {
@@ -198,9 +212,7 @@ impl Service {
             let (key, head) = (document.flow_key.clone(), self.head(access, &document.flow_key)?);
             let planned = block_in_place(|| {
                 let source_ref = Digest::of_bytes(Flow::new(document.clone(), &|_| Ok(None))?.encode());
-                let change =
-                    SaveFlow { document: document.clone(), functions: documents.functions_of(document) }
-                        .change(project.clone(), || source_ref, head.as_ref());
+                let change = documents.with_all_it_pins(document).change(project.clone(), head.as_ref());
                 let planned = self.plan(access, &change, head.as_ref(), incoming.clone())?;
                 if !options.replace
                     && head.is_some_and(|head| head.revision_ref != planned.plan.new_revision_ref)
@@ -252,17 +264,25 @@ impl Service {
 
 impl Documents {
     pub fn pinned(&self) -> Vec<Release> {
-        pinned(&self.flows)
+        pinned(self.flows.iter().chain(&self.subflows))
     }
 
-    /// The Function versions that one of the Flows pins.
-    pub fn functions_of(&self, flow: &FlowDocument) -> Vec<ProjectFunction> {
-        let pins: HashSet<_> = flow.nodes.iter().map(|node| &node.target).collect();
+    /// One of the Flows, with its Subflows and their Function versions.
+    pub fn with_all_it_pins(&self, flow: &FlowDocument) -> SaveFlow {
+        let Ok(subflows) = pinned_below([flow], |target| {
+            let mut named =
+                self.subflows.iter().chain(&self.flows).filter(|it| it.flow_key == target.flow_key);
+            let found = named.find(|it| Digest::of_bytes(json::readable(it)) == target.revision_ref);
+            Ok::<_, std::convert::Infallible>(found.cloned())
+        });
+        let nodes = subflows.iter().chain([flow]).flat_map(|flow| &flow.nodes);
+        let pins: HashSet<_> = nodes.map(|node| &node.target).collect();
         let keys: HashSet<_> = pins.iter().filter_map(|target| target.project_function_key()).collect();
         // The key is looked at first, since a version's digest takes time.
         let is_pinned = |function: &&ProjectFunction| {
             keys.contains(&function.descriptor.function_key) && pins.contains(&function.target())
         };
-        self.functions.iter().filter(is_pinned).cloned().collect()
+        let functions = self.functions.iter().filter(is_pinned).cloned().collect();
+        SaveFlow { document: flow.clone(), functions, subflows }
     }
 }

@@ -7,9 +7,9 @@ use pxflow_core::access::{Authorized, Permission};
 use pxflow_core::capability::Capability;
 use pxflow_core::component::{Export, Tables};
 use pxflow_core::flow::{NodeTarget, Release};
-use pxflow_core::{Code, Diagnostic, Faults, FlowKey, PrincipalRef, Project, json};
+use pxflow_core::{Code, Diagnostic, Faults, FlowKey, PackagePin, PrincipalRef, Project, json};
 use pxflow_package::{Kind, Limit, Package};
-use pxflow_store::{Incoming, Object, StoredRelease, Writer};
+use pxflow_store::{Incoming, Object, Store, StoredRelease, Writer};
 use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
 
@@ -89,6 +89,28 @@ impl Checked {
 
 pub(crate) fn open(path: &Path) -> Result<Package, Faults> {
     Package::open(File::open(path).map_err(|error| failure::of_host(&error))?)
+}
+
+/// The installed releases that have a pin's content. They can differ only in their signatures.
+pub(crate) fn with_pin(
+    store: &Store,
+    access: &Authorized,
+    pin: &PackagePin,
+) -> Result<Vec<StoredRelease>, Diagnostic> {
+    let all = store.read(access, |reader| reader.releases(Some(pin.package_key.as_str())))?;
+    Ok(all.into_iter().filter(|stored| stored.release.package == *pin).collect())
+}
+
+pub(crate) fn open_pinned(
+    store: &Store,
+    access: &Authorized,
+    pin: &PackagePin,
+) -> Result<Option<Package>, Diagnostic> {
+    let open = |stored: StoredRelease| {
+        let path = store.read(access, |reader| reader.release_file(&stored))?;
+        open(&path).map_err(|faults| faults[0].clone())
+    };
+    with_pin(store, access, pin)?.pop().map(|stored| block_in_place(|| open(stored))).transpose()
 }
 
 impl Service {
@@ -221,11 +243,18 @@ pub(crate) fn not_installed(
         true => (Code::PackageNotInstalled, "which is not installed"),
         false => (Code::PackageVersionMismatch, "and only other releases of it are installed"),
     };
-    let option = project.option();
-    Diagnostic::new(code, format!("{subject} needs the package {key} {version} of `{}`, {state}", release.publisher))
-        .param("package", release)
-        .help(format!(
-            "get the file whose packageDigest is {}, then: pxlab package install FILE{option}; pxlab package activate {key}@{version}{option}",
-            release.package.package_digest
-        ))
+    Diagnostic::new(
+        code,
+        format!("{subject} needs the package {key} {version} of `{}`, {state}", release.publisher),
+    )
+    .param("package", release)
+    .help(how_to_install(&release.package, project))
+}
+
+pub(crate) fn how_to_install(pin: &PackagePin, project: &Project) -> String {
+    let (PackagePin { package_key: key, package_version: version, package_digest: digest }, option) =
+        (pin, project.option());
+    format!(
+        "get the file whose packageDigest is {digest}, then: pxlab package install FILE{option}; pxlab package activate {key}@{version}{option}"
+    )
 }

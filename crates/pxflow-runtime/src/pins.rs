@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pxflow_core::access::{Authorized, Permission};
-use pxflow_core::flow::{FlowDocument, FlowHead, Release};
+use pxflow_core::flow::{FlowDocument, FlowHead, Release, pinned_below};
 use pxflow_core::{Faults, FlowKey, PrincipalRef, Project};
 use serde::Serialize;
 
@@ -35,8 +35,20 @@ impl Service {
     ) -> Result<OpenedFlow, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
         let head = self.existing_head(&access, key)?;
-        let diagnostics = self.unusable(&access, &pinned([&head.document]));
+        let subflows = self.subflows_of(&access, [&head.document])?;
+        let diagnostics = self.unusable(&access, &pinned(subflows.iter().chain([&head.document])));
         Ok(OpenedFlow { head, read_only: !diagnostics.is_empty(), diagnostics })
+    }
+
+    /// The Project's own revisions that `flows` pin, at any depth.
+    pub(crate) fn subflows_of<'a>(
+        &self,
+        access: &Authorized,
+        flows: impl IntoIterator<Item = &'a FlowDocument>,
+    ) -> pxflow_store::Result<Vec<FlowDocument>> {
+        self.store.read(access, |reader| {
+            pinned_below(flows, |it| reader.flow_revision(&it.flow_key, it.revision_ref))
+        })
     }
 
     /// Why each of these cannot be used now, and what to do about it.

@@ -1,52 +1,64 @@
-//! Takes one Run through its states, and publishes each only once it is on disk.
+//! Holds one Run's lease, takes the Run through its states, and publishes each only once it is on disk.
 
-use std::pin::pin;
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pxflow_core::access::Authorized;
 use pxflow_core::run::{
-    ArtifactProvenance, Driver, NodeProvenance, Provenance, ResultSnapshot, Run, RunState,
+    ArtifactProvenance, AttemptState, Driver, NodeProvenance, Provenance, ResultSnapshot, Run, RunState,
 };
-use pxflow_core::{Diagnostic, Faults, SnapshotRef};
-use pxflow_store::{Acceptance, Error, Object};
+use pxflow_core::{Faults, SnapshotRef};
+use pxflow_store::{Acceptance, AttemptEntry, Error, Held, Lease, Object, Past, RENEW_EVERY};
+use tokio_util::sync::CancellationToken;
 
 use crate::Service;
 use crate::admission::Permits;
+use crate::dispatch::Seat;
+use crate::journal::Journal;
+use crate::live::{Durable, Presence};
 use crate::plan::Plan;
-use crate::runs::{Presence, mint};
+use crate::runs::mint;
 use crate::scheduler::{self, Results};
 use crate::service::{lock, now, sized};
-use crate::worker::Session;
+use crate::session::{Inheritance, Session};
 use crate::workers::Workers;
 
 /// A Run that ends this soon is acknowledged and finished by one fsync instead of two.
 const GRACE: Duration = Duration::from_millis(1);
-const RETRY_AFTER: Duration = Duration::from_secs(1);
-
-/// What the ledger holds of a live Run.
-pub enum Durable {
-    NotYet,
-    Run(Arc<Run>),
-    /// The last write failed.
-    Failing(Diagnostic),
-}
+/// How long a state or an Attempt that nobody waits for may be only in memory.
+const LAG: Duration = Duration::from_millis(100);
+pub const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 enum Recorded {
     Never(Arc<Acceptance>),
-    As(RunState),
+    As(RunState, Instant),
 }
 
 pub struct Recorder {
     service: Arc<Service>,
     access: Authorized,
     presence: Presence,
+    lease: Lease,
     run: Run,
     recorded: Recorded,
-    attempt: u32,
+    pub journal: Arc<Journal>,
+    pub inheritance: Inheritance,
+    /// Its place among its Batch's Runs.
+    pub seat: Option<Seat>,
     /// The artifacts that its Nodes made.
     files: Vec<Object>,
 }
+
+/// Why a Run is left without an end.
+enum Left {
+    ForApproval,
+    /// It could not be written, and its waiters have been told.
+    Unrecorded,
+}
+
+/// With no faults, a cancel.
+type Ending = Result<(), Faults>;
 
 impl Recorder {
     pub fn accepted(
@@ -56,25 +68,23 @@ impl Recorder {
         run: Run,
         acceptance: Acceptance,
     ) -> Self {
+        let lease = Lease::first(service.owner.clone());
         Self {
-            service,
-            access,
-            presence,
-            run,
             recorded: Recorded::Never(Arc::new(acceptance)),
-            attempt: 1,
-            files: Vec::new(),
+            ..Self::claimed(service, access, presence, run, lease)
         }
     }
 
-    pub fn resumed(
+    pub fn claimed(
         service: Arc<Service>,
         access: Authorized,
         presence: Presence,
         run: Run,
-        attempt: u32,
+        lease: Lease,
     ) -> Self {
-        Self { service, access, presence, recorded: Recorded::As(run.state), run, attempt, files: Vec::new() }
+        let (journal, inheritance, seat, files) = Default::default();
+        let recorded = Recorded::As(run.state, Instant::now());
+        Self { service, access, presence, lease, run, recorded, journal, inheritance, seat, files }
     }
 
     /// Without a plan, the Run ends with the faults that say why there is none.
@@ -82,41 +92,83 @@ impl Recorder {
         if self.run.state == RunState::Created {
             self.advance(RunState::Validating);
         }
-        let admitted = plan.and_then(|plan| Ok((self.service.admit(&self.access, &plan)?, plan)));
-        let ended = match admitted {
-            Ok((permits, plan)) => self.execute(&plan, &permits).await,
+        let ending = match plan {
+            Ok(plan) => self.execute(&plan).await,
             Err(faults) => Ok(Err(faults)),
         };
-        let Ok(ended) = ended else { return };
-        self.advance(RunState::after(&ended));
-        self.run.diagnostics = ended.err().unwrap_or_default();
-        self.record().await.ok();
+        match ending {
+            Ok(ending) => {
+                self.advance(RunState::after(&ending));
+                self.run.diagnostics = ending.err().unwrap_or_default();
+                self.run.tasks = lock(&self.presence.run.sight).ended.clone();
+            }
+            Err(Left::ForApproval) => self.run.awaits_approval = true,
+            Err(Left::Unrecorded) => return,
+        }
+        if self.record().await.is_ok() && self.run.awaits_approval {
+            self.presence.publisher.send_replace(Durable::Released);
+        }
     }
 
-    async fn execute(&mut self, plan: &Plan, permits: &Permits) -> Result<Result<(), Faults>, Unrecorded> {
-        let (service, attempt) = (self.service.clone(), self.attempt);
+    async fn execute(&mut self, plan: &Plan) -> Result<Ending, Left> {
+        let (service, cancel) = (self.service.clone(), self.presence.run.cancel.clone());
+        let mut permits = None;
         if self.run.state == RunState::Validating {
-            self.advance(RunState::Queued);
+            match self.admit(plan)? {
+                Ok(admitted) => permits = Some(admitted),
+                Err(faults) => return Ok(Err(faults)),
+            }
         }
-        let cancel = self.presence.cancel.clone();
-        let turn = cancel.run_until_cancelled(service.workers.runs.acquire());
-        let Some(_admitted) = self.record_unless_quick(turn).await? else {
-            return Ok(Err(Faults::default()));
+        let (dispatch, asked) = (self.seat.as_ref().map(|seat| seat.dispatch.clone()), Instant::now());
+        let turn = cancel.run_until_cancelled(async {
+            let in_batch = match &dispatch {
+                Some(dispatch) => Some(dispatch.turns.acquire().await),
+                None => None,
+            };
+            (in_batch, service.workers.runs.acquire().await)
+        });
+        let Some(_turn) = self.alongside(turn).await? else { return Ok(Err(Faults::default())) };
+        // What was allowed when it was queued may have been revoked since.
+        let permits = match permits
+            .filter(|_| asked.elapsed() < GRACE)
+            .map_or_else(|| self.admit(plan), |it| Ok(Ok(it)))?
+        {
+            Ok(permits) => permits,
+            Err(faults) => return Ok(Err(faults)),
         };
         if self.run.state == RunState::Queued {
             self.advance(RunState::Running);
         }
-        // An effect must be on record before it can happen, and a Run that keeps killing its supervisor
-        // must use up its Attempts.
-        if plan.has_effects() || attempt > 1 {
-            self.record().await?;
-        }
-        let session = Arc::new(Session::new(service.clone(), self.access.clone(), attempt, &self.presence));
-        let (results, tasks) = self.record_unless_quick(scheduler::run(&session, plan, permits)).await?;
+        let session = Arc::new(Session {
+            service: service.clone(),
+            access: self.access.clone(),
+            run_ref: self.run.run_ref.clone(),
+            refresh: self.run.refresh,
+            has_effects: plan.outline.has_effects,
+            is_taken_up: self.lease.fence() > 1,
+            inheritance: std::mem::take(&mut self.inheritance),
+            journal: self.journal.clone(),
+            sight: self.presence.run.sight.clone(),
+            cancel: cancel.clone(),
+            worker: Default::default(),
+            made: Default::default(),
+        });
+        let results = self.alongside(scheduler::run(&session, plan, &permits)).await?;
         let artifacts;
-        (self.files, artifacts) = std::mem::take(&mut *lock(&session.made)).into_iter().unzip();
-        self.run.tasks = tasks;
+        (artifacts, self.files) = std::mem::take(&mut *lock(&session.made));
         Ok(results.map(|results| self.take_snapshot(plan, results, artifacts)))
+    }
+
+    fn admit(&mut self, plan: &Plan) -> Result<Result<Permits, Faults>, Left> {
+        let permits = self.service.admit(&self.access, &plan.outline);
+        let Ok(Permits { needs_approval, .. }) = permits else { return Ok(permits) };
+        if self.run.state == RunState::Validating {
+            self.advance(RunState::Queued);
+        }
+        match needs_approval && self.run.state == RunState::Queued && self.run.approval.is_none() {
+            true => Err(Left::ForApproval),
+            false => Ok(permits),
+        }
     }
 
     fn advance(&mut self, state: RunState) {
@@ -125,11 +177,18 @@ impl Recorder {
     }
 
     fn take_snapshot(&mut self, plan: &Plan, results: Results, artifacts: Vec<ArtifactProvenance>) {
-        let nodes = plan.steps.iter().map(|&step| NodeProvenance {
-            node_key: plan.resolved.flow.nodes[step].node_key.clone(),
-            target: plan.resolved.flow.nodes[step].target.clone(),
-            version: plan.target(step).version(),
-            attempt: self.attempt,
+        let sight = lock(&self.presence.run.sight);
+        let tasks: HashMap<_, _> = sight.ended.iter().map(|task| (&task.node_key, task)).collect();
+        let nodes = plan.outline.nodes.iter().filter_map(|&index| {
+            let step = &plan.outline.steps[index];
+            let ((node, target), task) = (step.node()?, tasks.get(&step.path)?);
+            Some(NodeProvenance {
+                node_key: step.path.clone(),
+                target: node.target.clone(),
+                version: target?.version(),
+                attempt: task.attempt,
+                reused_from: task.reused_from.clone(),
+            })
         });
         let provenance = Provenance {
             schema_version: 1,
@@ -147,53 +206,103 @@ impl Recorder {
         self.run.snapshot = Some(sized(bytes, || pxflow_core::json::raw(&snapshot)));
     }
 
-    /// Does `work`, and records the present state beside it if it takes longer than the grace period.
-    async fn record_unless_quick<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Unrecorded> {
-        let mut work = pin!(work);
-        if let Ok(done) = tokio::time::timeout(GRACE, &mut work).await {
-            return Ok(done);
-        }
-        if matches!(self.recorded, Recorded::As(state) if state == self.run.state) {
-            return Ok(work.await);
-        }
-        tokio::try_join!(self.record(), async { Ok(work.await) }).map(|((), done)| done)
+    /// Does `work`, and meanwhile keeps the ledger up with the Run and the lease alive. Losing the lease
+    /// drops the work.
+    async fn alongside<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Left> {
+        let (done, journal) = (CancellationToken::new(), self.journal.clone());
+        let working = async {
+            let _done = done.drop_guard_ref();
+            Ok(work.await)
+        };
+        let recording = async {
+            loop {
+                let pause = match self.recorded {
+                    Recorded::Never(_) => GRACE,
+                    Recorded::As(..) if self.run.state == RunState::Running => LAG,
+                    Recorded::As(_, at) => RENEW_EVERY.saturating_sub(at.elapsed()),
+                };
+                let is_urgent = tokio::select! {
+                    biased;
+                    () = done.cancelled() => return Ok(()),
+                    () = journal.urgent.notified() => true,
+                    () = tokio::time::sleep(pause) => false,
+                };
+                let is_current = matches!(self.recorded, Recorded::As(state, at) if state == self.run.state && at.elapsed() < RENEW_EVERY);
+                if is_urgent || !is_current || journal.has_news() {
+                    self.record().await?;
+                }
+            }
+        };
+        tokio::try_join!(biased; working, recording).map(|(done, ())| done)
     }
 
     /// A Run that was acknowledged is never given up: its write is tried until the disk takes it.
-    async fn record(&mut self) -> Result<(), Unrecorded> {
+    async fn record(&mut self) -> Result<(), Left> {
+        let (mut attempts, version) = self.journal.take();
+        if self.run.state.is_terminal() {
+            // The Nodes that were dropped when another failed.
+            attempts
+                .retain(|it| it.attempt.state != AttemptState::Running || it.attempt.effect_ref.is_some());
+        }
         let bytes = self.run.snapshot.as_ref().map_or(0, |snapshot| snapshot.get().len());
-        let run = Arc::new(Run { snapshot: self.run.snapshot.take(), ..self.run.clone() });
-        while let Err(error) = self.write(&run, bytes).await {
+        let (snapshot, tasks) = (self.run.snapshot.take(), std::mem::take(&mut self.run.tasks));
+        let mut run = Arc::new(Run { snapshot, tasks, ..self.run.clone() });
+        let (held, past) = loop {
+            let error = match self.write(&run, &attempts, bytes).await {
+                Ok(written) => break written,
+                Err(error) => error,
+            };
             tracing::error!(run = %run.run_ref, "cannot record the Run: {error}");
-            let is_hopeless =
-                matches!((&self.recorded, &error), (Recorded::Never(_), _) | (_, Error::Conflict));
-            self.presence.publisher.send_replace(Durable::Failing(error.into()));
-            if is_hopeless {
-                return Err(Unrecorded);
+            let (is_new, is_lost) =
+                (matches!(self.recorded, Recorded::Never(_)), matches!(error, Error::Conflict));
+            self.seat
+                .iter()
+                .filter(|_| !is_lost)
+                .for_each(|seat| seat.dispatch.set_fault(Some(error.clone().into())));
+            self.presence.publisher.send_replace(if is_lost && !is_new {
+                Durable::Released
+            } else {
+                Durable::Failing(error.into())
+            });
+            if is_new || is_lost {
+                return Err(Left::Unrecorded);
             }
             tokio::time::sleep(RETRY_AFTER).await;
+        };
+        self.seat.iter().for_each(|seat| seat.dispatch.set_fault(None));
+        // Before any Node that waits for this write can start.
+        if held.is_unwanted {
+            self.presence.run.cancel.cancel();
         }
-        self.recorded = Recorded::As(run.state);
+        self.journal.confirm(version);
+        if !past.is_empty() {
+            Arc::make_mut(&mut run).show_attempts(past.into_iter().map(|past| past.attempt).collect());
+        }
+        (self.lease, self.recorded) = (held.lease, Recorded::As(run.state, Instant::now()));
         self.presence.publisher.send_replace(Durable::Run(run));
         Ok(())
     }
 
-    async fn write(&self, run: &Arc<Run>, bytes: usize) -> Result<(), Error> {
-        let (store, run, attempt) = (&self.service.store, run.clone(), self.attempt);
-        let objects = sized(bytes, || store.stage_run(&run, &self.files))?;
-        match &self.recorded {
-            Recorded::Never(acceptance) => {
-                let acceptance = acceptance.clone();
-                store.write(&self.access, move |writer| writer.add_run(&acceptance, &run, &objects)).await
-            }
-            &Recorded::As(expected) => {
-                store
-                    .write(&self.access, move |writer| writer.update_run(expected, attempt, &run, &objects))
-                    .await
-            }
-        }
+    /// Also returns the Attempts of a Run that has ended.
+    async fn write(
+        &self,
+        run: &Arc<Run>,
+        attempts: &[AttemptEntry],
+        bytes: usize,
+    ) -> Result<(Held, Vec<Past>), Error> {
+        let (store, run, lease) = (&self.service.store, run.clone(), self.lease.clone());
+        let entry = sized(bytes, || store.stage_run(&run, &self.files, attempts))?;
+        let acceptance = match &self.recorded {
+            Recorded::Never(acceptance) => Some(acceptance.clone()),
+            Recorded::As(..) => None,
+        };
+        let written = store.write(&self.access, move |writer| {
+            let held = match acceptance {
+                Some(acceptance) => writer.add_run(&acceptance, &lease, &run, &entry)?,
+                None => writer.record_run(&lease, &run, &entry)?,
+            };
+            Ok((held, if run.state.is_terminal() { writer.attempts(&run.run_ref)? } else { Vec::new() }))
+        });
+        written.await
     }
 }
-
-/// The Run could not be written, and its waiters have been told.
-struct Unrecorded;

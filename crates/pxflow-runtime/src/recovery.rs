@@ -1,55 +1,134 @@
-//! Takes up the Runs that a stopped or killed supervisor left unfinished.
+//! Decides what a Run that has just been claimed may still do, from what its earlier holders left on record.
 
 use std::sync::Arc;
 
 use pxflow_core::access::{Authorized, Permission};
 use pxflow_core::json::Json;
-use pxflow_core::run::{Inputs, Run, RunState};
-use pxflow_core::{Code, Diagnostic, Faults};
-use pxflow_store::Unfinished;
+use pxflow_core::run::{Attempt, AttemptState, Inputs, Run, RunState, Task};
+use pxflow_core::{Faults, Project};
+use pxflow_store::{Claim, Error, Past};
+use tokio_util::sync::CancellationToken;
 
 use crate::Service;
+use crate::dispatch::Seat;
 use crate::failure::indeterminate;
+use crate::kept::Kept;
+use crate::live::Durable;
 use crate::plan::Plan;
-use crate::recorder::{Durable, Recorder};
-use crate::runs::LiveRuns;
-
-const MAX_ATTEMPTS: u32 = 3;
+use crate::recorder::{RETRY_AFTER, Recorder};
+use crate::runs::mint;
+use crate::service::{lock, sized};
+use crate::session::Inheritance;
 
 impl Service {
-    pub(crate) fn recover(self: &Arc<Self>) -> Result<(), Faults> {
-        for Unfinished { project, run_ref, submitted_by, attempt } in self.store.unfinished_runs()? {
-            let access = self.authorizer.authorize(&submitted_by, &project, Permission::Execute)?;
-            let Some(run) = self.store.read(&access, |reader| reader.run(&run_ref))? else { continue };
-            let presence = LiveRuns::enter(self, &project, &run_ref, Durable::Run(Arc::new(run.clone())));
-            let was_running = run.state == RunState::Running;
-            let plan = self.plan_again(&access, &run).and_then(|plan| match was_running {
-                true => check_repeatable(&plan, attempt).map(|()| plan),
-                false => Ok(plan),
-            });
-            let attempt = attempt + u32::from(was_running && plan.is_ok());
-            tokio::spawn(Recorder::resumed(self.clone(), access, presence, run, attempt).drive(plan));
+    pub(crate) fn resume(
+        self: &Arc<Self>,
+        project: &Project,
+        claim: Claim,
+        seat: Option<Seat>,
+        cancel: CancellationToken,
+    ) {
+        let (service, project) = (self.clone(), project.clone());
+        tokio::spawn(async move {
+            // A record that cannot be read is neither run nor written over.
+            let (access, run, past) = loop {
+                match service.read_claimed(&project, &claim) {
+                    Ok(read) => break read,
+                    Err(faults) => {
+                        seat.iter().for_each(|seat| seat.dispatch.set_fault(faults.first().cloned()))
+                    }
+                }
+                tokio::time::sleep(RETRY_AFTER).await;
+            };
+            let (key, durable) = ((project, claim.run_ref), Durable::Run(Arc::new(run.clone())));
+            let presence = service.live.lock().enter(&service, key, durable, cancel);
+            let (inheritance, mut faults) = service.inherit(&access, past);
+            let mut unknown_effect = None;
+            let plan = match claim.held.is_unwanted && run.state != RunState::Running {
+                true => Err(Faults::default()),
+                false => service.plan_again(&access, &run),
+            };
+            if claim.is_doubtful
+                && run.state == RunState::Running
+                && plan.as_ref().is_ok_and(|it| it.outline.has_effects)
+            {
+                faults.push(indeterminate(
+                    "this Run has effects, and may have gone on after its record was last written",
+                ));
+                unknown_effect = Some(unknown());
+            }
+            let plan = match plan {
+                _ if !faults.is_empty() => Err(faults),
+                Ok(_) if claim.held.is_unwanted => Err(faults),
+                plan => plan,
+            };
+            if plan.is_err() {
+                let mut tasks: Vec<_> =
+                    inheritance.values().filter_map(|(_, kept)| Some(kept.as_ref()?.task.clone())).collect();
+                tasks.sort_by(|a, b| a.node_key.cmp(&b.node_key));
+                lock(&presence.run.sight).ended = tasks;
+            }
+            let mut recorder = Recorder::claimed(service, access, presence, run, claim.held.lease);
+            (recorder.inheritance, recorder.seat) = (inheritance, seat);
+            unknown_effect.iter().for_each(|attempt| recorder.journal.note(attempt));
+            recorder.drive(plan).await;
+        });
+    }
+
+    fn read_claimed(&self, project: &Project, claim: &Claim) -> Result<(Authorized, Run, Vec<Past>), Faults> {
+        let access = self.authorizer.authorize(&claim.submitted_by, project, Permission::Execute)?;
+        let run = self.stored_run(&access, &claim.run_ref)?;
+        let past = match run.state {
+            RunState::Running => self.store.read(&access, |reader| reader.attempts(&run.run_ref))?,
+            _ => Vec::new(),
+        };
+        Ok((access, run, past))
+    }
+
+    /// With faults, a Task has ended the Run.
+    fn inherit(&self, access: &Authorized, past: Vec<Past>) -> (Inheritance, Faults) {
+        let (mut inheritance, mut faults) = (Inheritance::new(), Faults::default());
+        for Past { attempt, outcome } in past {
+            let Some(path) = attempt.node_key else { continue };
+            let read = |digest| {
+                let bytes = self.store.read(access, |reader| reader.object(digest))?;
+                Kept::decode(&bytes)
+                    .ok_or_else(|| Error::Damaged(format!("the object {digest} is not an outcome").into()))
+            };
+            let mut kept = outcome.and_then(|digest| faults.note(read(digest)));
+            if kept.is_none() && attempt.state == AttemptState::Indeterminate {
+                let message =
+                    format!("the supervisor stopped while the Node `{path}`, which has effects, was running");
+                let task =
+                    Task { state: RunState::Indeterminate, ..Task::running(path.clone(), attempt.ordinal) };
+                let fault = indeterminate(&message).param("nodeKey", &path).at(path.pointer());
+                kept = Some(Kept { faults: fault.into(), ..Kept::new(task) });
+            }
+            faults.extend(kept.iter().flat_map(|kept| kept.faults.clone()));
+            inheritance.insert(path, (attempt.ordinal, kept));
         }
-        Ok(())
+        (inheritance, faults)
     }
 
     fn plan_again(&self, access: &Authorized, run: &Run) -> Result<Plan, Faults> {
-        let resolved = self.catalog.flow(&self.store, access, &run.flow_key, run.flow_revision_ref)?;
+        let (key, revision_ref) = (&run.flow_key, run.flow_revision_ref);
+        let outline = self.catalog.outline(&self.store, access, key, revision_ref, &run.requested_results)?;
         let payload = self.store.read(access, |reader| reader.object(run.input_digest))?;
-        let inputs = Inputs::from_wire(&resolved.flow.wiring().interface.inputs, &Json::parse(&payload)?)?;
-        Plan::new(resolved, inputs, &run.requested_results)
+        let inputs =
+            sized(payload.len(), || Inputs::from_wire(outline.input_ports(), &Json::parse(&payload)?))?;
+        Plan::new(outline, inputs)
     }
 }
 
-fn check_repeatable(plan: &Plan, attempts: u32) -> Result<(), Faults> {
-    if plan.has_effects() {
-        return Err(
-            indeterminate("the supervisor stopped while this Run, which has effects, was running").into()
-        );
+/// Stands for whatever a doubtful Run may have done, so that it too can be reconciled.
+fn unknown() -> Attempt {
+    Attempt {
+        attempt_ref: mint("attempt").into(),
+        node_key: None,
+        ordinal: 1,
+        state: AttemptState::Indeterminate,
+        effect_ref: Some(mint("effect").into()),
+        reason: None,
+        reconciliation: None,
     }
-    if attempts >= MAX_ATTEMPTS {
-        let message = format!("the supervisor stopped during each of this Run's {MAX_ATTEMPTS} Attempts");
-        return Err(Diagnostic::new(Code::ExecutionInfrastructureFailed, message).into());
-    }
-    Ok(())
 }

@@ -6,12 +6,12 @@ use pxflow_core::access::{Authorized, Permission};
 use pxflow_core::capability::Capability;
 use pxflow_core::component::CatalogEntry;
 use pxflow_core::flow::Release;
-use pxflow_core::{Code, Diagnostic, Faults, FlowKey, NodeKey, PrincipalRef, Project};
+use pxflow_core::{Code, Diagnostic, Faults, FlowKey, NodePath, PrincipalRef, Project, Scope};
 use pxflow_store::{Error, StoredRelease};
 use serde::{Deserialize, Serialize};
 
 use crate::Service;
-use crate::packages::{Contents, not_installed};
+use crate::packages::{Contents, not_installed, open_pinned, with_pin};
 use crate::target::is_python;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,12 +36,12 @@ pub enum ReleaseState {
     Active,
 }
 
-/// A Node of a Flow's head that pins a release.
+/// A Node or a Subflow, of a Flow's head or below it, that pins a release.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Usage {
     pub flow_key: FlowKey,
-    pub node_key: NodeKey,
+    pub node_key: NodePath,
     #[serde(flatten)]
     pub release: Release,
 }
@@ -110,13 +110,28 @@ impl Service {
         let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
         let mut usages = Vec::new();
         for flow_key in self.store.read(&access, |reader| reader.flow_keys())? {
-            for node in self.head(&access, &flow_key)?.into_iter().flat_map(|head| head.document.nodes) {
-                let release = node.target.release().filter(|release| is_named(release, name)).cloned();
-                usages.extend(release.map(|release| Usage {
-                    flow_key: flow_key.clone(),
-                    node_key: node.node_key,
-                    release,
-                }));
+            let head = self.existing_head(&access, &flow_key)?;
+            let resolved = self.catalog.flow(&self.store, &access, &flow_key, head.revision_ref)?;
+            let mut frames = vec![(resolved, Vec::<String>::new())];
+            while let Some((resolved, keys)) = frames.pop() {
+                let mut found = |key: &str, release: &Release| {
+                    let node_key = NodePath::of(keys.iter().map(String::as_str).chain([key]));
+                    let usage = || Usage { flow_key: flow_key.clone(), node_key, release: release.clone() };
+                    usages.extend(is_named(release, name).then(usage));
+                };
+                for node in &resolved.flow.nodes {
+                    node.target.release().iter().for_each(|release| found(node.node_key.as_str(), release));
+                }
+                for (subflow, child) in resolved.flow.external_subflows.iter().zip(&resolved.subflows) {
+                    let key = subflow.subflow_key.as_str();
+                    if let Scope::Dependency { package } = &subflow.target.flow().scope {
+                        with_pin(&self.store, &access, package)?
+                            .last()
+                            .iter()
+                            .for_each(|it| found(key, &it.release));
+                    }
+                    frames.extend(child.clone().map(|child| (child, [&keys[..], &[key.into()]].concat())));
+                }
             }
         }
         Ok(usages)
@@ -153,6 +168,30 @@ impl Service {
         // An exact key is the best match.
         entries.sort_by_key(|entry| entry.export.key() != query.trim());
         Ok(entries)
+    }
+
+    /// A Flow of the last installed release of that name, and the pin that a Subflow needs for it.
+    pub fn packaged_flow(
+        &self,
+        principal: &PrincipalRef,
+        project: &Project,
+        name: &str,
+        key: &FlowKey,
+    ) -> Result<serde_json::Value, Faults> {
+        let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
+        let mut named = self.named(&access, name)?;
+        named.sort_by_key(|stored| stored.is_active);
+        let stored = named.pop().expect("`named` refuses a name that nothing has");
+        let (flows, pin) =
+            (open_pinned(&self.store, &access, &stored.release.package)?, stored.release.package);
+        let flows = flows.as_ref().map_or(&[][..], |package| package.flows());
+        let found = flows.iter().find(|packaged| packaged.flow.flow_key == *key).ok_or_else(|| {
+            Diagnostic::new(Code::TargetNotFound, format!("the package `{name}` has no Flow `{key}`"))
+                .suggest(key.as_str(), flows.iter().map(|packaged| packaged.flow.flow_key.as_str()))
+        })?;
+        Ok(
+            serde_json::json!({"scope": Scope::Dependency { package: pin }, "document": found.flow.document()}),
+        )
     }
 
     /// Asked before every Run: the release is active in this Project, and its signature still holds.

@@ -1,16 +1,18 @@
 //! Saving a Flow: every change is planned against a generation, then applied in one transaction.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use pxflow_core::access::{Authorized, Permission};
 use pxflow_core::flow::{ApplyFlowChange, Flow, FlowChange, FlowHead, FlowPlan, NodeTarget, SaveFlow};
 use pxflow_core::function::{FunctionDescriptor, ProjectFunction};
-use pxflow_core::{Code, CommandId, Diagnostic, Digest, Faults, FlowKey, PrincipalRef, Project, json};
+use pxflow_core::{
+    Code, CommandId, Diagnostic, Digest, Faults, FlowKey, FunctionKey, PrincipalRef, Project, json,
+};
 use pxflow_store::{Error, Object, Receipt, Writer};
 use tokio::task::block_in_place;
 
 use crate::Service;
+use crate::resolving::{Resolving, Unsaved};
 use crate::service::now;
 use crate::target::Target;
 
@@ -26,6 +28,8 @@ pub(crate) struct Planned<Bytes = Vec<u8>, Function = ProjectFunction> {
     /// Versions that the Project lacks, or whose origins have moved.
     functions: Vec<Function>,
     moved: Vec<NodeTarget>,
+    /// The revisions that it pins and the Project lacks.
+    subflows: Vec<(FlowKey, Bytes)>,
 }
 
 /// The same, with its bytes ready for the write.
@@ -33,13 +37,14 @@ pub(crate) type Staged = Planned<Object, (Object, ProjectFunction)>;
 
 impl Staged {
     pub fn is_empty(&self) -> bool {
-        self.document.is_none() && self.functions.is_empty()
+        self.document.is_none() && self.functions.is_empty() && self.subflows.is_empty()
     }
 
     pub fn write(&self, writer: &Writer<'_>) -> Result<(), Error> {
         self.functions
             .iter()
             .try_for_each(|(version, function)| writer.save_function(function, version, now()))?;
+        self.subflows.iter().try_for_each(|(key, document)| writer.add_pinned_flow(key, document))?;
         self.document.iter().try_for_each(|document| {
             writer.add_flow_revision(&self.flow_key, self.plan.new_generation, document, now())
         })
@@ -68,7 +73,12 @@ impl Service {
         let access = self.authorizer.authorize(principal, change.target.project()?, Permission::WriteFlow)?;
         block_in_place(|| {
             Ok(self
-                .plan(&access, change, self.head(&access, &change.target.flow_key)?.as_ref(), HashMap::new())?
+                .plan(
+                    &access,
+                    change,
+                    self.head(&access, &change.target.flow_key)?.as_ref(),
+                    Unsaved::default(),
+                )?
                 .plan)
         })
     }
@@ -87,7 +97,7 @@ impl Service {
                     &access,
                     change,
                     self.head(&access, &change.target.flow_key)?.as_ref(),
-                    HashMap::new(),
+                    Unsaved::default(),
                 )
             })?;
             if planned.plan.plan_digest != *plan_digest {
@@ -119,14 +129,8 @@ impl Service {
         for _ in 0..MAX_SAVE_TRIES {
             let planned = block_in_place(|| {
                 let head = self.head(&access, &save.document.flow_key)?;
-                // A faulty document has no digest, and planning reports its faults in full.
-                let own = || {
-                    Flow::new(save.document.clone(), &|_| Ok(None))
-                        .map(|flow| flow.encode())
-                        .unwrap_or_default()
-                };
-                let change = save.clone().change(project.clone(), || Digest::of_bytes(own()), head.as_ref());
-                self.plan(&access, &change, head.as_ref(), HashMap::new())
+                let change = save.clone().change(project.clone(), head.as_ref());
+                self.plan(&access, &change, head.as_ref(), Unsaved::default())
             })?;
             match self.apply(&access, planned, None).await {
                 Err(Error::Conflict) => {}
@@ -146,19 +150,20 @@ impl Service {
         self.head(access, key)?.ok_or_else(missing)
     }
 
-    /// `unsaved` holds targets that will be saved by the same write.
+    /// `unsaved` holds what will be saved by the same write.
     pub(crate) fn plan(
         &self,
         access: &Authorized,
         change: &FlowChange,
         head: Option<&FlowHead>,
-        mut unsaved: HashMap<NodeTarget, Arc<Target>>,
+        mut unsaved: Unsaved,
     ) -> Result<Planned, Faults> {
         let candidate = change.candidate(head)?;
         let (mut faults, mut functions, mut moved) = (Faults::default(), Vec::new(), Vec::new());
+        let mut named = HashMap::new();
         for (index, function) in change.functions.iter().enumerate() {
             let under = |faults: Faults| faults.under(format!("/functions/{index}"));
-            let Some(target) = faults.note(Target::of_project(function.clone()).map_err(under)) else {
+            let Some(target) = faults.note(Target::of_source(function.clone(), None).map_err(under)) else {
                 continue;
             };
             let function = target.project_function().expect("it was made from one");
@@ -167,15 +172,36 @@ impl Service {
                 function_key: function.descriptor.function_key.clone(),
                 version_ref,
             };
-            faults.note(self.check_version(access, &function.descriptor, version_ref).map_err(under));
+            faults.note(
+                self.check_version(access, &function.descriptor, version_ref, &mut named).map_err(under),
+            );
             let origins = self.store.read(access, |reader| reader.function_origins(version_ref))?;
             if origins.as_ref() != Some(&function.origins) {
                 functions.push(function.clone());
                 moved.extend(origins.map(|_| pinned.clone()));
             }
-            unsaved.insert(pinned, target);
+            unsaved.targets.insert(pinned, target);
         }
-        let resolved = faults.note(self.catalog.resolve(&self.store, access, candidate, unsaved));
+        let mut subflows = Vec::new();
+        for (index, document) in change.subflows.iter().enumerate() {
+            let checked = Flow::new(document.clone(), &|_| Ok(None));
+            let Some(flow) =
+                faults.note(checked.map_err(|faults| faults.under(format!("/subflows/{index}"))))
+            else {
+                continue;
+            };
+            let bytes = flow.encode();
+            let revision_ref = Digest::of_bytes(&bytes);
+            if unsaved.flows.insert(revision_ref, flow.document().clone()).is_none()
+                && !self
+                    .store
+                    .read(access, |reader| reader.has_flow_revision(&flow.flow_key, revision_ref))?
+            {
+                subflows.push((flow.flow_key.clone(), bytes));
+            }
+        }
+        let resolved =
+            faults.note(Resolving::new(&self.catalog, &self.store, access, &unsaved).root(candidate));
         let bytes = faults.or(resolved.map(|resolved| resolved.flow.encode()).unwrap_or_default())?;
         let plan = change.plan(head, Digest::of_bytes(&bytes))?;
         let is_new = head.is_none_or(|head| head.revision_ref != plan.new_revision_ref);
@@ -185,17 +211,21 @@ impl Service {
             document: is_new.then_some(bytes),
             functions,
             moved,
+            subflows,
         })
     }
 
+    /// `named` holds the explicit versions that the same change has already brought.
     fn check_version(
         &self,
         access: &Authorized,
         descriptor: &FunctionDescriptor,
         version_ref: Digest,
+        named: &mut HashMap<(FunctionKey, String), Digest>,
     ) -> Result<(), Faults> {
         let (key, Some(version)) = (&descriptor.function_key, &descriptor.version) else { return Ok(()) };
-        match self.store.read(access, |reader| reader.named_version(key, version))? {
+        let brought = named.insert((key.clone(), version.clone()), version_ref);
+        match self.store.read(access, |reader| reader.named_version(key, version))?.or(brought) {
             Some(saved) if saved != version_ref => {
                 let message =
                     format!("version {version} of the Function `{key}` is already saved with other source");
@@ -212,7 +242,8 @@ impl Service {
     }
 
     pub(crate) fn stage(&self, planned: Planned) -> Result<Staged, Error> {
-        let Planned { plan, flow_key, document, functions, moved } = planned;
+        let Planned { plan, flow_key, document, functions, moved, subflows } = planned;
+        let subflows = subflows.into_iter().map(|(key, bytes)| Ok((key, self.store.stage(bytes)?)));
         let stage = |function: ProjectFunction| Ok((self.store.stage(function.version_bytes())?, function));
         let functions = functions.into_iter().map(stage).collect::<Result<_, Error>>()?;
         Ok(Staged {
@@ -221,6 +252,7 @@ impl Service {
             document: document.map(|bytes| self.store.stage(bytes)).transpose()?,
             functions,
             moved,
+            subflows: subflows.collect::<Result<_, Error>>()?,
         })
     }
 

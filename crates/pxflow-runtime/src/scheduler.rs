@@ -3,17 +3,20 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use pxflow_core::flow::{Link, Source};
-use pxflow_core::run::{RunState, Task, WireValue};
+use pxflow_core::flow::Link;
+use pxflow_core::port::Contract;
+use pxflow_core::run::WireValue;
 use pxflow_core::value::Value;
 use pxflow_core::{Code, Diagnostic, Faults, Path, PortKey};
 use tokio::task::JoinSet;
 
 use crate::admission::Permits;
 use crate::exchange::Job;
+use crate::failure;
+use crate::outline::{Feed, Work};
 use crate::plan::Plan;
 use crate::service::sized;
-use crate::worker::{Done, Session};
+use crate::session::Session;
 
 /// So that one wide Flow leaves room for other Runs.
 const MAX_PARALLEL: usize = 16;
@@ -22,24 +25,21 @@ pub type Results = BTreeMap<PortKey, WireValue<Value>>;
 
 struct Scheduler<'a> {
     plan: &'a Plan,
-    /// By step: the links still to be fed by a Node, the steps that it feeds, and its results.
+    /// By step: the links still to be fed by another, and its results.
     waiting_for: Vec<usize>,
-    feeds: Vec<Vec<usize>>,
     values: Vec<Vec<Value>>,
     /// By step: the links that have yet to read its results, which are dropped after the last.
     readers: Vec<usize>,
     ready: VecDeque<usize>,
+    steps_left: usize,
 }
 
 /// A Run that was cancelled in time has no faults.
-pub async fn run(
-    session: &Arc<Session>,
-    plan: &Plan,
-    permits: &Permits,
-) -> (Result<Results, Faults>, Vec<Task>) {
-    let (mut scheduler, mut running) = (Scheduler::new(plan), JoinSet::new());
-    let (mut tasks, mut faults) = (Vec::new(), Faults::default());
+pub async fn run(session: &Arc<Session>, plan: &Plan, permits: &Permits) -> Result<Results, Faults> {
+    let (mut scheduler, mut running, mut faults) = (Scheduler::new(plan), JoinSet::new(), Faults::default());
     loop {
+        // Steps that need no guest would otherwise never give up the thread.
+        tokio::task::coop::consume_budget().await;
         let mut finished = None;
         while faults.is_empty()
             && !session.cancel.is_cancelled()
@@ -47,90 +47,118 @@ pub async fn run(
             && finished.is_none()
         {
             let Some(step) = scheduler.ready.pop_front() else { break };
-            let job = Job {
-                resolved: plan.resolved.clone(),
-                step,
-                target: plan.target(step).clone(),
-                permit: permits[&step].clone(),
-                sources: plan.resolved.flow.wiring().steps[step]
-                    .iter()
-                    .map(|link| scheduler.take(link))
-                    .collect(),
-            };
-            // With nothing to overlap, staying on this thread saves waking another.
-            if running.is_empty() && scheduler.ready.is_empty() {
-                finished = Some(session.work(job).await);
-            } else {
-                let session = session.clone();
-                running.spawn(async move { session.work(job).await });
+            match scheduler.begin(step, permits) {
+                Begun::Carried(values) => finished = Some((step, values)),
+                // With nothing to overlap, staying on this thread saves waking another.
+                Begun::Job(job) if running.is_empty() && scheduler.ready.is_empty() => {
+                    finished = Some((step, session.work(job).await));
+                }
+                Begun::Job(job) => {
+                    let session = session.clone();
+                    running.spawn(async move { (step, session.work(job).await) });
+                }
             }
         }
-        let Done { step, task, result } = match finished {
+        let (step, result) = match finished {
             Some(done) => done,
             None => match running.join_next().await {
                 Some(Ok(done)) => done,
                 Some(Err(error)) => {
-                    faults.push(Diagnostic::new(
-                        Code::ExecutionInfrastructureFailed,
-                        format!("a worker failed: {error}"),
-                    ));
+                    let message = format!("a worker failed: {error}");
+                    faults.push(match plan.outline.has_effects {
+                        true => failure::indeterminate(&message),
+                        false => Diagnostic::new(Code::ExecutionInfrastructureFailed, message),
+                    });
                     continue;
                 }
                 None => break,
             },
         };
-        tasks.push(task);
         match faults.note(result) {
             Some(values) => scheduler.complete(step, values),
             // The Nodes still running are dropped, unless one might be halfway through an effect, or all are
             // stopping anyway.
-            None if !plan.has_effects() && !session.cancel.is_cancelled() => break,
+            None if !plan.outline.has_effects && !session.cancel.is_cancelled() => {
+                running.shutdown().await;
+                break;
+            }
             None => {}
         }
     }
-    let done = tasks.iter().filter(|task| task.state == RunState::Succeeded).count();
-    (if done == plan.steps.len() { scheduler.results() } else { Err(faults) }, tasks)
+    if scheduler.steps_left == 0 { scheduler.results() } else { Err(faults) }
+}
+
+enum Begun {
+    Job(Job),
+    /// Through a Subflow's port. An optional input that was left out gives no value.
+    Carried(Result<Vec<Value>, Faults>),
 }
 
 impl<'a> Scheduler<'a> {
     fn new(plan: &'a Plan) -> Self {
-        let wiring = plan.resolved.flow.wiring();
-        let count = wiring.steps.len();
-        let (mut waiting_for, mut feeds, mut readers) =
-            (vec![0; count], vec![Vec::new(); count], vec![0; count]);
-        let into_steps =
-            plan.steps.iter().flat_map(|&step| wiring.steps[step].iter().map(move |link| (link, Some(step))));
-        for (link, consumer) in
-            into_steps.chain(plan.results.iter().map(|&result| (&wiring.results[result], None)))
-        {
-            if let Source::Step { step, .. } = link.source {
-                readers[step] += 1;
-                feeds[step].extend(consumer);
-                consumer.into_iter().for_each(|consumer| waiting_for[consumer] += 1);
+        let (outline, is_step) = (&plan.outline, |feed: &&Feed| matches!(feed, Feed::Step { .. }));
+        let waiting_for: Vec<_> =
+            outline.steps.iter().map(|step| step.feeds.iter().filter(is_step).count()).collect();
+        let mut readers: Vec<_> = outline.steps.iter().map(|step| step.consumers.len()).collect();
+        for (_, feed) in &outline.results {
+            if let Feed::Step { step, .. } = feed {
+                readers[*step] += 1;
             }
         }
-        let ready = plan.steps.iter().copied().filter(|&step| waiting_for[step] == 0).collect();
-        Self { plan, waiting_for, feeds, values: vec![Vec::new(); count], readers, ready }
+        let ports = (0..outline.steps.len()).filter(|&step| outline.steps[step].node().is_none());
+        let ready =
+            ports.chain(outline.nodes.iter().copied()).filter(|&step| waiting_for[step] == 0).collect();
+        let steps_left = outline.steps.len();
+        Self { plan, waiting_for, values: vec![Vec::new(); steps_left], readers, ready, steps_left }
+    }
+
+    fn begin(&mut self, index: usize, permits: &Permits) -> Begun {
+        let step = &self.plan.outline.steps[index];
+        let (wiring, mut sources): (_, Vec<_>) =
+            (step.flow.flow.wiring(), step.feeds.iter().map(|&feed| self.take(feed)).collect());
+        let (link, contract, side) = match (&step.work, step.node(), &permits.by_step[index]) {
+            (Work::Input(port, link), ..) => (link, &wiring.interface.inputs[*port], "/inputs"),
+            (Work::Result(port), ..) => {
+                (&wiring.results[*port], &wiring.interface.results[*port], "/results")
+            }
+            (&Work::Node(node), Some((_, Some(target))), Some(permit)) => {
+                let (resolved, path) = (step.flow.clone(), step.path.clone());
+                return Begun::Job(Job {
+                    resolved,
+                    node,
+                    path,
+                    target: target.clone(),
+                    permit: permit.clone(),
+                    sources,
+                });
+            }
+            _ => unreachable!("admission refuses every other kind of step"),
+        };
+        let carried = sources.pop().flatten().map(|value| carry(link, &value, contract, side)).transpose();
+        Begun::Carried(
+            carried.map(Vec::from_iter).map_err(|faults| faults.under(step.path.subflow_pointer())),
+        )
     }
 
     /// `None` for an optional input that was left out.
-    fn take(&mut self, link: &Link) -> Option<Value> {
-        match link.source {
-            Source::Input(input) => self.plan.inputs.value(input).cloned(),
-            Source::Step { step, result } => {
-                let value = self.values[step][result].clone();
+    fn take(&mut self, feed: Feed) -> Option<Value> {
+        match feed {
+            Feed::Input(input) => self.plan.inputs.value(input).cloned(),
+            Feed::Unbound { .. } => None,
+            Feed::Step { step, result } => {
+                let value = self.values[step].get(result).cloned();
                 self.readers[step] -= 1;
                 if self.readers[step] == 0 {
                     self.values[step].clear();
                 }
-                Some(value)
+                value
             }
         }
     }
 
     fn complete(&mut self, step: usize, values: Vec<Value>) {
-        self.values[step] = values;
-        for consumer in std::mem::take(&mut self.feeds[step]) {
+        (self.values[step], self.steps_left) = (values, self.steps_left - 1);
+        for &consumer in &self.plan.outline.steps[step].consumers {
             self.waiting_for[consumer] -= 1;
             if self.waiting_for[consumer] == 0 {
                 self.ready.push_back(consumer);
@@ -139,15 +167,14 @@ impl<'a> Scheduler<'a> {
     }
 
     fn results(mut self) -> Result<Results, Faults> {
-        let (wiring, mut results, mut faults) =
-            (self.plan.resolved.flow.wiring(), Results::new(), Faults::default());
-        for &result in &self.plan.results {
-            let (link, contract) = (&wiring.results[result], &wiring.interface.results[result]);
-            let (port, root) = (&contract.port, Path::Root("/results"));
-            let carried = self.take(link).map(|value| {
-                sized(value.as_str().len(), || link.carry(&value, contract, &root.key(contract.key())))
-            });
+        let (outline, mut results, mut faults) = (&self.plan.outline, Results::new(), Faults::default());
+        let wiring = outline.root.flow.wiring();
+        for &(result, feed) in &outline.results {
+            let contract = &wiring.interface.results[result];
+            let carried =
+                self.take(feed).map(|value| carry(&wiring.results[result], &value, contract, "/results"));
             if let Some(value) = carried.and_then(|carried| faults.note(carried)) {
+                let port = &contract.port;
                 results.insert(
                     port.port_key.clone(),
                     WireValue { ty: port.ty.clone(), unit: port.unit.clone(), value },
@@ -156,4 +183,8 @@ impl<'a> Scheduler<'a> {
         }
         faults.or(results)
     }
+}
+
+fn carry(link: &Link, value: &Value, contract: &Contract, side: &str) -> Result<Value, Faults> {
+    sized(value.as_str().len(), || link.carry(value, contract, &Path::Root(side).key(contract.key())))
 }

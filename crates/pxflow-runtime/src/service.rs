@@ -5,11 +5,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pxflow_core::access::{Authorized, Authorizer, Permission};
 use pxflow_core::{Faults, PrincipalRef, Project};
-use pxflow_store::{Store, Writer};
+use pxflow_store::{NodeCache, Store, Writer};
 
 use crate::catalog::Catalog;
+use crate::dispatch::Dispatches;
 use crate::failure;
-use crate::runs::LiveRuns;
+use crate::live::LiveRuns;
+use crate::runs::mint;
 use crate::trust::TrustCache;
 use crate::workers::{Machine, Workers};
 
@@ -28,9 +30,13 @@ pub struct Service {
     pub(crate) authorizer: Authorizer,
     pub(crate) folders: Folders,
     pub(crate) store: Store,
+    pub(crate) node_cache: NodeCache,
+    /// Names this life of this process, as the holder of leases.
+    pub(crate) owner: Arc<str>,
     pub(crate) catalog: Catalog,
     pub(crate) workers: Workers,
     pub(crate) live: LiveRuns,
+    pub(crate) dispatches: Dispatches,
     pub(crate) trust: Mutex<TrustCache>,
 }
 
@@ -45,12 +51,15 @@ impl Service {
             authorizer: Authorizer::owned_by(owner),
             folders: Folders { home: home.into(), cache: machine.cache.clone() },
             store,
+            node_cache: NodeCache::open(home, machine.node_cache_mb.saturating_mul(1 << 20))?,
+            owner: mint("holder").into(),
             catalog: Catalog::default(),
             workers: Workers::new(machine, &scratch)?,
             live: LiveRuns::default(),
+            dispatches: Dispatches::default(),
             trust: Mutex::default(),
         });
-        service.recover()?;
+        service.start_sweeping()?;
         Ok(service)
     }
 
@@ -82,9 +91,9 @@ impl Service {
         Ok(self.store.write(&access, |writer| writer.create_project(now())).await?)
     }
 
-    /// Runs that have not ended yet.
+    /// The Runs that this process holds. A Batch that is between two pages counts as one.
     pub fn active_runs(&self) -> usize {
-        self.live.count()
+        self.live.count().max(self.dispatches.is_busy().into())
     }
 }
 

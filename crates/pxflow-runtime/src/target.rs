@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use pxflow_core::Code;
-use pxflow_core::Faults;
 use pxflow_core::capability::Grantee;
 use pxflow_core::component::{Export, Tables};
-use pxflow_core::function::{Language, ProjectFunction};
+use pxflow_core::function::{Language, ProjectFunction, SideEffect};
 use pxflow_core::port::Interface;
+use pxflow_core::run::Reuse;
+use pxflow_core::{Code, Faults, PackageKey};
 use pxflow_sandbox::{Body, Program};
 use pxflow_store::StoredRelease;
 use tokio::sync::OnceCell;
@@ -18,6 +18,8 @@ pub struct Target {
     pub export: Export,
     pub interface: Arc<Interface>,
     pub origin: Origin,
+    /// Whose grants it runs under, if not its own.
+    package: Option<PackageKey>,
     /// Loaded on first use.
     pub executable: OnceCell<Executable>,
 }
@@ -38,21 +40,27 @@ pub enum Executable {
 }
 
 impl Target {
-    pub fn of_project(mut function: ProjectFunction) -> Result<Arc<Self>, Faults> {
+    /// `package` is the one that carries it for its Flows.
+    pub fn of_source(
+        mut function: ProjectFunction,
+        package: Option<PackageKey>,
+    ) -> Result<Arc<Self>, Faults> {
         let interface = function.normalize()?.into();
         let export = Export::Function(function.descriptor.clone());
         Ok(Arc::new(Self {
             export,
             interface,
             origin: Origin::Project(function),
+            package,
             executable: OnceCell::new(),
         }))
     }
 
     pub fn of_package(stored: StoredRelease, offer: Offer) -> Result<Arc<Self>, Faults> {
         let Offer { export, entry, tables, .. } = offer;
+        let package = Some(stored.release.package.package_key.clone());
         let (interface, origin) = (export.interface()?.into(), Origin::Package { stored, entry, tables });
-        Ok(Arc::new(Self { export, interface, origin, executable: OnceCell::new() }))
+        Ok(Arc::new(Self { export, interface, origin, package, executable: OnceCell::new() }))
     }
 
     pub fn project_function(&self) -> Option<&ProjectFunction> {
@@ -78,11 +86,9 @@ impl Target {
     }
 
     pub fn grantee(&self) -> Grantee {
-        match &self.origin {
-            Origin::Project(function) => Grantee::Function(function.descriptor.function_key.to_string()),
-            Origin::Package { stored, .. } => {
-                Grantee::Package(stored.release.package.package_key.to_string())
-            }
+        match &self.package {
+            None => Grantee::Function(self.export.key().into()),
+            Some(package) => Grantee::Package(package.to_string()),
         }
     }
 
@@ -93,6 +99,17 @@ impl Target {
 
     pub fn has_effects(&self) -> bool {
         self.export.policy().has_effects(self.export.capabilities())
+    }
+
+    /// Why its results are never reused, whatever a call is seen to do.
+    pub fn never_reused(&self) -> Option<Reuse> {
+        let policy = self.export.policy();
+        let reasons = [
+            (self.constant().is_some(), Reuse::Constant),
+            (self.has_effects() || policy.side_effect != SideEffect::None, Reuse::Effects),
+            (!policy.deterministic, Reuse::NotDeterministic),
+        ];
+        reasons.into_iter().find_map(|(holds, reason)| holds.then_some(reason))
     }
 
     /// The code of its failures, and the name of its key in their `params`.

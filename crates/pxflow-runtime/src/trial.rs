@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pxflow_core::capability::{Capability, SetGrant};
 use pxflow_core::component::CatalogEntry;
-use pxflow_core::flow::{Draft, SaveFlow};
+use pxflow_core::flow::Draft;
 use pxflow_core::limits::Allowance;
 use pxflow_core::run::{Inputs, Run, RunCommand};
 use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowTarget, PrincipalRef, Project};
@@ -82,14 +82,16 @@ impl Trial {
 
     /// Returns the Run once it has ended.
     pub async fn run(&self, draft: &Draft, inputs: &Inputs) -> Result<Run, Faults> {
-        let save = SaveFlow { document: draft.flow.document().clone(), functions: Vec::new() };
-        let revision_ref = self.service.save_flow(&self.owner, &self.project, &save).await?.new_revision_ref;
+        let revision_ref =
+            self.service.save_flow(&self.owner, &self.project, &draft.save()).await?.new_revision_ref;
         let target = FlowTarget::in_project(self.project.clone(), draft.flow.flow_key.clone(), revision_ref);
-        let command = RunCommand::new(
+        let mut command = RunCommand::new(
             mint("trial").into(),
             target,
             draft.flow.wiring().interface.results.requested(&[])?,
         );
+        // A trial is there to show what a call does and uses.
+        command.refresh = true;
         let run =
             self.service.submit_run(&self.owner, command.encode(inputs).as_bytes(), Duration::MAX).await?;
         let run = Arc::unwrap_or_clone(run);

@@ -1,85 +1,72 @@
-//! Computes one Node: calls its body in a fresh sandbox with what it is permitted, and accounts for it.
+//! Computes one Node once: calls its body in a fresh sandbox with what it is permitted, and accounts for it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use pxflow_core::access::Authorized;
 use pxflow_core::json;
 use pxflow_core::limits::Limit;
-use pxflow_core::run::{ArtifactProvenance, ArtifactSource, NodeProgress, RunState, Task};
-use pxflow_core::value::Value;
-use pxflow_core::{Diagnostic, Digest, Faults, NodeKey};
-use pxflow_sandbox::{Authority, Mount, Outcome, PACKAGE_FOLDER, ProgressSink, Python, Stop, Usage, Values};
+use pxflow_core::run::{ArtifactProvenance, ArtifactSource, Attempt, NodeProgress, Reuse, RunState, Task};
+use pxflow_core::{Diagnostic, Digest, Faults};
+use pxflow_sandbox::{Authority, Log, Mount, Outcome, PACKAGE_FOLDER, ProgressSink, Python, Stop, Values};
 use pxflow_store::Object;
 use tokio::sync::OnceCell;
-use tokio_util::sync::CancellationToken;
 
-use crate::Service;
 use crate::artifacts::{Collector, Made};
 use crate::exchange::Job;
 use crate::failure::{self, Called};
-use crate::runs::Presence;
+use crate::kept::Kept;
+use crate::runs::mint;
 use crate::service::{lock, sized};
+use crate::session::Session;
 use crate::target::{Executable, Origin, is_python};
 
 const MAX_PROGRESS_BYTES: usize = 200;
 
-/// The latest report of each running Node of one Run.
-pub type Reports = Arc<Mutex<BTreeMap<NodeKey, NodeProgress>>>;
-
-/// What the Nodes of one Run share.
-pub struct Session {
-    service: Arc<Service>,
-    access: Authorized,
-    /// Whose images its calls may use.
-    owner: String,
-    attempt: u32,
-    reports: Reports,
-    pub cancel: CancellationToken,
+/// What the calls of one Run look up only once.
+#[derive(Default)]
+pub struct Worker {
     python: OnceCell<Arc<Python>>,
     /// Artifacts that this Run has made, or has checked against their digests.
     files: Mutex<HashMap<Digest, PathBuf>>,
-    pub made: Mutex<Vec<(Object, ArtifactProvenance)>>,
 }
 
-pub struct Done {
-    pub step: usize,
-    pub task: Task,
-    /// In the order of the target's results. One that was cancelled has no faults.
-    pub result: Result<Vec<Value>, Faults>,
+pub struct Computed {
+    pub kept: Kept,
+    /// The artifacts that it made.
+    pub files: Vec<Object>,
+    pub impurity: Option<Reuse>,
 }
 
-impl Session {
-    pub fn new(service: Arc<Service>, access: Authorized, attempt: u32, presence: &Presence) -> Self {
-        let (owner, python) = (access.project().to_string(), OnceCell::new());
-        Self {
-            service,
-            access,
-            owner,
-            attempt,
-            reports: presence.reports.clone(),
-            cancel: presence.cancel.clone(),
-            python,
-            files: Mutex::default(),
-            made: Mutex::default(),
-        }
-    }
-
-    pub async fn work(&self, job: Job) -> Done {
-        let (key, mut log, mut usage) = (&job.node().node_key, String::new(), Usage::default());
-        let called = Called::node(&job, self.access.project());
+impl Worker {
+    /// `given` are the artifacts among the inputs. If the Node has effects, `attempt` gets their record.
+    pub async fn compute(
+        &self,
+        session: &Session,
+        job: &Job,
+        inputs: &Values,
+        given: &[Digest],
+        attempt: &mut Attempt,
+    ) -> Computed {
+        let (called, log) = (Called::node(job, session.access.project()), Log::default());
+        let kept = Kept::new(Task::running(job.path.clone(), attempt.ordinal));
+        // Half of a secret could not be told from any other text.
+        lock(&session.sight).begin(&kept.task, job.permit.secrets.0.is_empty().then(|| log.clone()));
+        let mut computed = Computed { kept, files: Vec::new(), impurity: None };
         let result = async {
-            let bytes = job.sources.iter().flatten().map(|value| value.as_str().len()).sum();
-            let (inputs, given) = sized(bytes, || job.inputs())?;
-            let outcome = self.call(&job, &inputs, &given).await?;
-            (log, usage) = (outcome.log, outcome.usage);
-            job.permit.secrets.redact(&mut log);
-            let returned = outcome.result.map_err(|stop| called.stopped(stop, &outcome.denials))?;
+            let outcome = self.call(session, job, inputs, given, log, attempt).await?;
+            let task = &mut computed.kept.task;
+            (task.fuel, task.memory_bytes) = (outcome.usage.fuel, outcome.usage.memory_bytes);
+            (task.micros, task.log, computed.impurity) =
+                (outcome.usage.time.as_micros() as u64, outcome.log, outcome.impurity);
+            job.permit.secrets.redact(&mut task.log);
+            let has_acted = attempt.effect_ref.is_some();
+            let returned =
+                outcome.result.map_err(|stop| called.stopped(stop, &outcome.denials, has_acted))?;
             let mut collector = Collector {
-                store: &self.service.store,
+                store: &session.service.store,
                 scratch: outcome.scratch.as_ref(),
-                given: &given,
+                given,
                 secrets: &job.permit.secrets,
                 bytes_left: (job.permit.allowance.of(Limit::ScratchMb) as u64) << 20,
                 by_path: HashMap::new(),
@@ -89,26 +76,33 @@ impl Session {
             sized(if has_files { usize::MAX } else { returned.json.len() + returned.data.len() }, || {
                 let values =
                     job.results(&returned, &mut collector).map_err(|faults| called.misfit(faults))?;
-                collector.made.into_iter().try_for_each(|made| self.keep(&job, made))?;
+                collector
+                    .made
+                    .into_iter()
+                    .try_for_each(|made| self.keep(session, job, made, &mut computed))?;
                 Ok(values)
             })
         };
-        let result = result.await.map_err(|faults| called.blame(faults, &log));
-        lock(&self.reports).remove(key);
-        let task = Task {
-            node_key: key.clone(),
-            state: RunState::after(&result),
-            attempt: self.attempt,
-            fuel: usage.fuel,
-            memory_bytes: usage.memory_bytes,
-            micros: usage.time.as_micros() as u64,
-            log,
-        };
-        Done { step: job.step, task, result }
+        let (result, kept) = (result.await, &mut computed.kept);
+        kept.task.state = RunState::after(&result);
+        match result {
+            Ok(values) => kept.values = values,
+            Err(faults) => kept.faults = called.blame(faults, &kept.task.log),
+        }
+        computed
     }
 
-    async fn call(&self, job: &Job, inputs: &Values, artifacts: &[Digest]) -> Result<Outcome, Diagnostic> {
-        let (target, permit) = (&job.target, &job.permit);
+    async fn call(
+        &self,
+        session: &Session,
+        job: &Job,
+        inputs: &Values,
+        artifacts: &[Digest],
+        log: Log,
+        attempt: &mut Attempt,
+    ) -> Result<Outcome, Diagnostic> {
+        let (Session { service, access, cancel, journal, .. }, target, permit) =
+            (session, &job.target, &job.permit);
         if let Some(results) = target.constant() {
             return Ok(Outcome::of(Ok(Values {
                 json: json::compact(results).into_bytes(),
@@ -117,26 +111,37 @@ impl Session {
         }
         let mut authority = Authority {
             allowance: permit.allowance,
-            mounts: permit.mounts.clone(),
-            artifacts: artifacts
-                .iter()
-                .map(|&digest| Ok((digest, self.file(digest)?)))
+            mounts: Vec::new(),
+            granted: permit.mounts.clone(),
+            artifacts: (artifacts.iter())
+                .map(|&digest| Ok((digest, self.file(session, digest)?)))
                 .collect::<Result<_, Diagnostic>>()?,
             hosts: permit.hosts.clone(),
             secrets: permit.secrets.0.clone(),
-            progress: Some(self.progress(job)),
-            cancel: self.cancel.clone(),
+            progress: Some(progress(session, job)),
+            log,
+            cancel: cancel.clone(),
         };
         if let Origin::Package { stored, .. } = &target.origin {
-            authority
-                .mounts
-                .push(Mount::read_only(self.service.unpacked(&self.access, stored)?, PACKAGE_FOLDER));
+            authority.mounts.push(Mount::read_only(service.unpacked(access, stored)?, PACKAGE_FOLDER));
         }
-        let loading = target.executable.get_or_try_init(|| self.load(job));
+        let ready = async {
+            let executable = target.executable.get_or_try_init(|| self.load(session, job)).await?;
+            if matches!(executable, Executable::Python(_)) {
+                self.python(session).await?;
+            }
+            if target.has_effects() {
+                attempt.effect_ref = Some(mint("effect").into());
+                journal.note(attempt);
+                journal.sync().await;
+            }
+            Ok(executable)
+        };
         let cancelled = Unloaded::Stopped(Stop::Cancelled { has_started: false });
-        Ok(match self.cancel.run_until_cancelled(loading).await.unwrap_or(Err(cancelled)) {
+        Ok(match cancel.run_until_cancelled(ready).await.unwrap_or(Err(cancelled)) {
             Ok(Executable::Python(program)) => {
-                self.python().await?.execute(&self.owner, program, inputs, job.settings(), authority).await
+                let owner = access.project().to_string();
+                self.python(session).await?.execute(&owner, program, inputs, job.settings(), authority).await
             }
             Ok(Executable::Wasm(body)) => {
                 body.execute(target.export.key(), inputs, job.settings(), authority).await
@@ -146,50 +151,53 @@ impl Session {
         })
     }
 
-    async fn load(&self, job: &Job) -> Result<Executable, Unloaded> {
+    async fn load(&self, session: &Session, job: &Job) -> Result<Executable, Unloaded> {
         let compiled = match &job.target.origin {
-            Origin::Project(function) => self.python().await?.compile(function).await,
+            Origin::Project(function) => self.python(session).await?.compile(function).await,
             Origin::Package { stored, entry, .. } => {
-                let folder = self.service.unpacked(&self.access, stored)?;
+                let folder = session.service.unpacked(&session.access, stored)?;
                 if !is_python(entry) {
-                    return Ok(Executable::Wasm(self.service.workers.body(&folder.join(entry), &[]).await?));
+                    return Ok(Executable::Wasm(
+                        session.service.workers.body(&folder.join(entry), &[]).await?,
+                    ));
                 }
-                self.python().await?.compile_export(&folder, entry, &job.target.export).await
+                self.python(session).await?.compile_export(&folder, entry, &job.target.export).await
             }
         };
         compiled.result.map(Executable::Python).map_err(Unloaded::Stopped)
     }
 
-    async fn python(&self) -> Result<&Arc<Python>, Diagnostic> {
-        self.python.get_or_try_init(|| self.service.workers.python()).await
+    async fn python(&self, session: &Session) -> Result<&Arc<Python>, Diagnostic> {
+        self.python.get_or_try_init(|| session.service.workers.python()).await
     }
 
-    fn file(&self, digest: Digest) -> Result<PathBuf, Diagnostic> {
+    pub fn file(&self, session: &Session, digest: Digest) -> Result<PathBuf, Diagnostic> {
         let known = lock(&self.files).get(&digest).cloned();
-        let path = known.map_or_else(|| self.service.artifact_file(&self.access, digest), Ok)?;
+        let path = known.map_or_else(|| session.service.artifact_file(&session.access, digest), Ok)?;
         Ok(lock(&self.files).entry(digest).or_insert(path).clone())
     }
 
-    fn keep(&self, job: &Job, made: Made) -> Result<(), Faults> {
+    fn keep(&self, session: &Session, job: &Job, made: Made, computed: &mut Computed) -> Result<(), Faults> {
         let Made { file, result, media_type, extension } = made;
         let file = file.finish()?;
         let result_key = job.target.interface.results[result].port.port_key.clone();
-        let source = ArtifactSource { node_key: job.node().node_key.clone(), result_key };
+        let source = ArtifactSource { node_key: job.path.clone(), result_key };
         let provenance =
             ArtifactProvenance { artifact_ref: file.digest, size: file.size, media_type, extension, source };
-        lock(&self.files).insert(file.digest, self.service.store.path_of(&file));
-        lock(&self.made).push((file, provenance));
+        lock(&self.files).insert(file.digest, session.service.store.path_of(&file));
+        computed.kept.artifacts.push(provenance);
+        computed.files.push(file);
         Ok(())
     }
+}
 
-    fn progress(&self, job: &Job) -> ProgressSink {
-        let (reports, key, permit) = (self.reports.clone(), job.node().node_key.clone(), job.permit.clone());
-        Arc::new(move |fraction, message| {
-            let mut message = failure::head(message, MAX_PROGRESS_BYTES).to_owned();
-            permit.secrets.redact(&mut message);
-            lock(&reports).insert(key.clone(), NodeProgress { node_key: key.clone(), fraction, message });
-        })
-    }
+fn progress(session: &Session, job: &Job) -> ProgressSink {
+    let (sight, key, permit) = (session.sight.clone(), job.path.clone(), job.permit.clone());
+    Arc::new(move |fraction, message| {
+        let mut message = failure::head(message, MAX_PROGRESS_BYTES).to_owned();
+        permit.secrets.redact(&mut message);
+        lock(&sight).report(NodeProgress { node_key: key.clone(), fraction, message });
+    })
 }
 
 enum Unloaded {

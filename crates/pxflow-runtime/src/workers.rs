@@ -25,6 +25,8 @@ pub struct Machine {
     pub program: std::path::PathBuf,
     /// For all running guests together. By default, half of the machine's.
     pub memory_mb: Option<u64>,
+    /// The most that the Node cache may hold.
+    pub node_cache_mb: u64,
     /// Told of each step of the one-time compile, and then `None`.
     pub progress: Arc<dyn Fn(Option<Progress>) + Send + Sync>,
 }

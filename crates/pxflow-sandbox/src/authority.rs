@@ -8,6 +8,8 @@ use pxflow_core::capability::{Capability, Host};
 use pxflow_core::limits::Allowance;
 use tokio_util::sync::CancellationToken;
 
+use crate::Log;
+
 /// Takes a guest's reports: a fraction from 0 to 1, and a message.
 pub type ProgressSink = Arc<dyn Fn(f64, &str) + Send + Sync>;
 
@@ -15,13 +17,18 @@ pub type ProgressSink = Arc<dyn Fn(f64, &str) + Send + Sync>;
 #[derive(Default)]
 pub struct Authority {
     pub allowance: Allowance,
+    /// Folders that never change, such as its package.
     pub mounts: Vec<Mount>,
+    /// Folders that anyone may change between two calls.
+    pub granted: Vec<Mount>,
     /// Files that the guest sees, read-only, in `/artifacts`.
     pub artifacts: Vec<(Digest, PathBuf)>,
     pub hosts: Vec<HostGrant>,
     /// Names and values.
     pub secrets: Vec<(String, String)>,
     pub progress: Option<ProgressSink>,
+    /// Where it prints, which can be read meanwhile.
+    pub log: Log,
     /// Stops the guest, whether it is computing or asleep.
     pub cancel: CancellationToken,
 }

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use pxflow_core::limits::Limit;
+use pxflow_core::run::Reuse;
 use wasmtime::component::{ResourceTable, ResourceTableError};
 use wasmtime::{Result, Store, Trap};
 use wasmtime_wasi::{I32Exit, WasiCtx};
@@ -10,8 +11,8 @@ use wasmtime_wasi::{I32Exit, WasiCtx};
 use crate::authority::Denials;
 use crate::files::Folders;
 use crate::guest::{Aborted, Boundary, Guest};
-use crate::log::Log;
 use crate::network::Network;
+use crate::observed::Observer;
 use crate::stopwatch::{self, Pause};
 use crate::{Authority, Denial, Error, Failure, FailureKind, Sandbox, Scratch, Values};
 
@@ -28,6 +29,8 @@ pub struct Outcome<T = Values> {
     pub log: String,
     pub usage: Usage,
     pub denials: Vec<Denial>,
+    /// What it used that could make the same call give something else.
+    pub impurity: Option<Reuse>,
     /// What it left in `/tmp`, until this is dropped.
     pub scratch: Option<Scratch>,
 }
@@ -35,12 +38,19 @@ pub struct Outcome<T = Values> {
 impl<T> Outcome<T> {
     /// Of work that needed no guest.
     pub fn of(result: Result<T, Stop>) -> Self {
-        Self { result, log: String::new(), usage: Usage::default(), denials: Vec::new(), scratch: None }
+        Self {
+            result,
+            log: String::new(),
+            usage: Usage::default(),
+            denials: Vec::new(),
+            impurity: None,
+            scratch: None,
+        }
     }
 
     pub fn and_then<U>(self, next: impl FnOnce(T) -> Result<U, Stop>) -> Outcome<U> {
-        let Self { result, log, usage, denials, scratch } = self;
-        Outcome { result: result.and_then(next), log, usage, denials, scratch }
+        let Self { result, log, usage, denials, impurity, scratch } = self;
+        Outcome { result: result.and_then(next), log, usage, denials, impurity, scratch }
     }
 }
 
@@ -123,15 +133,18 @@ impl Sandbox {
             log: guest.log.text(),
             usage,
             denials: guest.denials.take(),
+            impurity: guest.observer.impurity().or(guest.folders.used_grants().then_some(Reuse::Folder)),
             scratch: guest.folders.into_scratch(),
         }
     }
 
     async fn store(&self, authority: Authority, environment: &[(&str, &str)], pause: &Pause) -> Store<Guest> {
-        let Authority { allowance, mounts, artifacts, hosts, secrets, progress, .. } = authority;
+        let Authority { allowance, mounts, granted, artifacts, hosts, secrets, progress, log, .. } =
+            authority;
         let memory = self.budget.admit(allowance.of(Limit::MemoryMb) as u64, pause.clone()).await;
-        let (log, denials) = (Log::default(), Denials::default());
-        let wasi = WasiCtx::builder()
+        let (observer, denials) = (Observer::default(), Denials::default());
+        let wasi = observer
+            .watch(&mut WasiCtx::builder())
             .stdout(log.clone())
             .stderr(log.clone())
             .envs(environment)
@@ -146,13 +159,14 @@ impl Sandbox {
             wasi,
             http: Default::default(),
             table,
-            folders: Folders::new(mounts, artifacts, self.scratch.clone(), allowance),
-            network: Network::new(hosts, denials.clone()),
+            folders: Folders::new(mounts, granted, artifacts, self.scratch.clone(), allowance),
+            network: Network::new(hosts, denials.clone(), observer.clone()),
             memory,
             log,
             secrets,
             progress,
             denials,
+            observer,
             turn_began: Instant::now(),
         };
         let mut store = Store::new(&self.engine, guest);

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use pxflow_core::capability::Capability;
+use pxflow_core::run::Reuse;
 use pxflow_core::value::MAX_PAYLOAD_BYTES;
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{CallHook, CallHookHandler, Engine, Result, StoreContextMut};
@@ -15,6 +16,7 @@ use crate::files::{self, Folders};
 use crate::log::Log;
 use crate::memory::Meter;
 use crate::network::Network;
+use crate::observed::Observer;
 use crate::world::pipelinexlab::guest::{abort, host};
 
 /// How long a guest keeps its thread before others get a turn and timeouts are seen.
@@ -31,6 +33,7 @@ pub struct Guest {
     pub secrets: Vec<(String, String)>,
     pub progress: Option<ProgressSink>,
     pub denials: Denials,
+    pub observer: Observer,
     pub turn_began: Instant,
 }
 
@@ -69,6 +72,7 @@ impl host::Host for Guest {
     }
 
     fn secret(&mut self, name: String) -> Result<String, String> {
+        self.observer.note(Reuse::Secret);
         match self.secrets.iter().find(|(granted, _)| *granted == name) {
             Some((_, value)) => Ok(value.clone()),
             None => Err(match format!("secret:{name}").parse::<Capability>() {

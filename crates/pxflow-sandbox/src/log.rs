@@ -28,14 +28,19 @@ impl Log {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn append(&self, bytes: &[u8]) {
+    pub(crate) fn append(&self, bytes: &[u8]) {
         let mut printed = self.printed();
         let (kept, dropped) = bytes.split_at(bytes.len().min(MAX_BYTES - printed.kept.len()));
         printed.kept.extend_from_slice(kept);
         printed.dropped += dropped.len() as u64;
     }
 
-    pub fn text(&self) -> String {
+    /// Without the note of what was dropped, so that it only ever grows.
+    pub fn so_far(&self) -> String {
+        String::from_utf8_lossy(&self.printed().kept).into_owned()
+    }
+
+    pub(crate) fn text(&self) -> String {
         let printed = self.printed();
         let kept = String::from_utf8_lossy(&printed.kept);
         match printed.dropped {

@@ -7,10 +7,9 @@ use std::io;
 use std::path::Path;
 
 use pxflow_core::Digest;
-use pxflow_core::run::{Driver, History, RunState};
 
 use crate::folder::{Folder, sync_folders};
-use crate::migrate::{MIGRATIONS, version};
+use crate::migrate::{MIGRATIONS, migrate, version};
 use crate::sql::{Sql, cells};
 use crate::sqlite::Sqlite;
 use crate::store::{LEDGER, OBJECTS};
@@ -31,6 +30,12 @@ const DANGLING: &str = "SELECT digest FROM (
     ) AS named WHERE digest IS NOT NULL AND NOT EXISTS
         (SELECT 1 FROM objects WHERE objects.project = named.project AND objects.digest = named.digest)";
 
+/// The same, for the tables that version 2 added.
+const DANGLING_2: &str = "SELECT digest FROM (
+        SELECT project, revision_ref AS digest FROM pinned_flows UNION ALL SELECT project, outcome_digest FROM attempts
+    ) AS named WHERE digest IS NOT NULL AND NOT EXISTS
+        (SELECT 1 FROM objects WHERE objects.project = named.project AND objects.digest = named.digest)";
+
 #[derive(Default)]
 pub struct Checked {
     pub objects: usize,
@@ -47,21 +52,15 @@ pub fn back_up(home: &Path, target: &Path) -> Result<Checked> {
     copy(home, target, |_| Ok(()))
 }
 
-/// A Run that was still waiting is cancelled, since it may have had its effects after the backup was made.
-pub fn restore(backup: &Path, home: &Path, now: i64) -> Result<Checked> {
+/// An unfinished Run may have had its effects after the backup was made. One that was still waiting is
+/// therefore cancelled, and one that was running is not trusted to know what it did.
+pub fn restore(backup: &Path, home: &Path) -> Result<Checked> {
     copy(backup, home, |ledger| {
-        let waiting =
-            "SELECT project, run_ref, history FROM runs WHERE state IN ('created', 'validating', 'queued')";
-        for mut row in ledger.query(waiting, &[])? {
-            let (project, run_ref, mut history): (_, _, History) = (row.text()?, row.text()?, row.json()?);
-            let cancelled = history.advance(RunState::Cancelled, Driver::System, now);
-            cancelled.map_err(|fault| Error::damaged(format!("{run_ref}: {}", fault.message)))?;
-            ledger.execute(
-                "UPDATE runs SET state = 'cancelled', history = $3 WHERE project = $1 AND run_ref = $2",
-                cells![project, run_ref, pxflow_core::json::compact(&history)],
-            )?;
-        }
-        Ok(())
+        migrate(ledger, MIGRATIONS, |_| Ok(()))?;
+        ledger.script(
+            "UPDATE runs SET is_unwanted = 1, awaits_approval = 0 WHERE state IN ('created', 'validating', 'queued');
+             UPDATE runs SET is_doubtful = 1 WHERE state IN ('created', 'validating', 'queued', 'running')",
+        )
     })
 }
 
@@ -94,8 +93,12 @@ fn check_with(ledger: &Sqlite, home: &Path) -> Result<Checked> {
         checked.objects += 1;
         checked.damage.extend(folder.checked(row.parsed()?).err());
     }
-    for mut row in ledger.query(DANGLING, &[])? {
-        checked.damage.push(Error::damaged(format!("the object {} is missing from the ledger", row.text()?)));
+    for query in [DANGLING, DANGLING_2].into_iter().take(version(ledger, MIGRATIONS)? as usize) {
+        for mut row in ledger.query(query, &[])? {
+            checked
+                .damage
+                .push(Error::damaged(format!("the object {} is missing from the ledger", row.text()?)));
+        }
     }
     Ok(checked)
 }

@@ -29,6 +29,14 @@ impl Error {
         Self::Damaged(what.to_string().into())
     }
 
+    /// Names the Run whose record is damaged.
+    pub(crate) fn of(self, run_ref: &pxflow_core::RunRef) -> Self {
+        match self {
+            Self::Damaged(how) => Self::damaged(format!("in the record of {run_ref}, {how}")),
+            other => other,
+        }
+    }
+
     pub(crate) fn unavailable(what: impl std::fmt::Display) -> Self {
         Self::Unavailable(what.to_string().into())
     }

@@ -32,12 +32,16 @@ impl Reader<'_> {
         self.sql.query(query, cells![self.access])?.iter_mut().map(|row| row.parsed()).collect()
     }
 
-    /// Any revision that has ever been the Flow's head.
+    /// Any revision that has ever been the Flow's head, or was saved as a Subflow.
     pub fn flow_revision(&self, key: &FlowKey, revision_ref: Digest) -> Result<Option<FlowDocument>> {
-        let query =
-            "SELECT 1 FROM flow_revisions WHERE project = $1 AND revision_ref = $2 AND flow_key = $3 LIMIT 1";
-        let found = self.sql.first(query, cells![self.access, revision_ref, key.as_str()])?;
-        found.map(|_| self.json_object(revision_ref)).transpose()
+        self.has_flow_revision(key, revision_ref)?.then(|| self.json_object(revision_ref)).transpose()
+    }
+
+    pub fn has_flow_revision(&self, key: &FlowKey, revision_ref: Digest) -> Result<bool> {
+        let query = "SELECT 1 FROM flow_revisions WHERE project = $1 AND revision_ref = $2 AND flow_key = $3
+                     UNION ALL SELECT 1 FROM pinned_flows WHERE project = $1 AND revision_ref = $2 AND flow_key = $3
+                     LIMIT 1";
+        Ok(self.sql.first(query, cells![self.access, revision_ref, key.as_str()])?.is_some())
     }
 
     pub fn receipt(&self, command_id: &CommandId) -> Result<Option<Receipt>> {
@@ -69,6 +73,11 @@ impl Writer<'_> {
             ],
         )?;
         Error::conflict_unless(inserted > 0)
+    }
+
+    pub fn add_pinned_flow(&self, key: &FlowKey, document: &Object) -> Result<()> {
+        let statement = "INSERT INTO pinned_flows (project, revision_ref, flow_key) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+        self.sql.execute(statement, cells![self.access, self.keep(document)?, key.as_str()]).map(drop)
     }
 
     /// A conflict if the command already has a receipt.

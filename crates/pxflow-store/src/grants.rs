@@ -1,8 +1,8 @@
-//! A Project's grants and its policy of limits.
+//! A Project's grants and its policy.
 
 use pxflow_core::capability::{Capability, Grant, Grantee};
 use pxflow_core::json;
-use pxflow_core::limits::Limits;
+use pxflow_core::limits::Policy;
 
 use crate::sql::cells;
 use crate::{Reader, Result, Writer};
@@ -21,8 +21,7 @@ impl Reader<'_> {
             .transpose()
     }
 
-    /// The limits that the administrator has set.
-    pub fn policy(&self) -> Result<Limits> {
+    pub fn policy(&self) -> Result<Policy> {
         let row = self.sql.first("SELECT policy FROM projects WHERE project = $1", cells![self.access])?;
         Ok(row.map(|mut row| row.json()).transpose()?.unwrap_or_default())
     }
@@ -45,7 +44,7 @@ impl Writer<'_> {
         Ok(self.sql.execute(statement, cells![self.access, to.to_string(), capability.to_string()])? > 0)
     }
 
-    pub fn set_policy(&self, policy: &Limits) -> Result<()> {
+    pub fn set_policy(&self, policy: &Policy) -> Result<()> {
         self.sql
             .execute(
                 "UPDATE projects SET policy = $2 WHERE project = $1",

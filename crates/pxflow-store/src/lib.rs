@@ -4,14 +4,19 @@
 //! trait. Only `sqlite.rs` knows the driver.
 
 mod artifacts;
+mod attempts;
+mod batches;
 pub mod care;
+mod cases;
 mod commit;
 mod error;
 mod flows;
 mod folder;
 mod functions;
 mod grants;
+mod leases;
 mod migrate;
+mod node_cache;
 mod objects;
 mod private;
 mod projects;
@@ -21,11 +26,16 @@ mod sql;
 mod sqlite;
 mod store;
 
+pub use attempts::{AttemptEntry, Past};
+pub use batches::{Definition, StoredBatch};
+pub use cases::{CaseRun, NewCase, Selection};
 pub use error::{Error, Result};
 pub use flows::Receipt;
 pub use folder::{Incoming, each_piece};
+pub use leases::{Claim, Held, Lease, RENEW_EVERY, Scope, Waiting};
+pub use node_cache::NodeCache;
 pub use objects::Object;
 pub use private::PrivateFile;
 pub use releases::StoredRelease;
-pub use runs::{Acceptance, RunObjects, Unfinished};
-pub use store::{Reader, Store, Writer};
+pub use runs::{Acceptance, RunEntry};
+pub use store::{Clock, Reader, Store, Writer};

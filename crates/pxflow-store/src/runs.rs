@@ -1,10 +1,11 @@
 //! The record of every Run.
 
-use pxflow_core::run::{Run, RunState, RunSummary};
-use pxflow_core::{CommandId, Digest, PrincipalRef, Project, RunRef, json};
+use pxflow_core::run::{Approval, AttemptState, Membership, Run, RunSummary};
+use pxflow_core::{CommandId, Digest, RunRef, json};
 
-use crate::sql::cells;
-use crate::{Error, Object, Reader, Result, Store, Writer};
+use crate::leases::Holding;
+use crate::sql::{Row, cells};
+use crate::{AttemptEntry, Error, Held, Lease, Object, Reader, Result, Store, Writer};
 
 /// What is written of a Run only once, with its first row.
 pub struct Acceptance {
@@ -13,84 +14,79 @@ pub struct Acceptance {
     pub inputs: Object,
 }
 
-/// The large parts of a [`Run`], staged.
+/// What a holder writes beside a [`Run`]'s row, staged.
 #[derive(Default)]
-pub struct RunObjects {
+pub struct RunEntry {
     tasks: Option<Object>,
     snapshot: Option<Object>,
     artifacts: Vec<Object>,
-}
-
-/// A Run that the last supervisor did not see to its end. Reading it still needs the authorizer.
-pub struct Unfinished {
-    pub project: Project,
-    pub run_ref: RunRef,
-    pub submitted_by: PrincipalRef,
-    pub attempt: u32,
+    attempts: Vec<AttemptEntry>,
 }
 
 impl Store {
-    /// `artifacts` are the files that its Nodes made.
-    pub fn stage_run(&self, run: &Run, artifacts: &[Object]) -> Result<RunObjects> {
-        Ok(RunObjects {
+    /// `artifacts` are the files that its Nodes made, and `attempts` those that have changed.
+    pub fn stage_run(&self, run: &Run, artifacts: &[Object], attempts: &[AttemptEntry]) -> Result<RunEntry> {
+        Ok(RunEntry {
             artifacts: artifacts.to_vec(),
+            attempts: attempts.to_vec(),
             tasks: (!run.tasks.is_empty()).then(|| self.stage(json::compact(&run.tasks))).transpose()?,
             snapshot: run.snapshot.as_ref().map(|snapshot| self.stage(snapshot.get())).transpose()?,
         })
-    }
-
-    pub fn unfinished_runs(&self) -> Result<Vec<Unfinished>> {
-        let query = "SELECT project, run_ref, submitted_by, attempt FROM runs
-                     WHERE state IN ('created', 'validating', 'queued', 'running') ORDER BY run_ref";
-        let rows = self.with_connection(|sql| sql.query(query, &[]))?.into_iter();
-        rows.map(|mut row| {
-            Ok(Unfinished {
-                project: row.parsed()?,
-                run_ref: row.text()?.into(),
-                submitted_by: row.text()?.into(),
-                attempt: row.integer()?,
-            })
-        })
-        .collect()
     }
 }
 
 impl Reader<'_> {
     pub fn run(&self, run_ref: &RunRef) -> Result<Option<Run>> {
-        let query =
-            "SELECT flow_key, revision_ref, input_digest, requested_results, reason, history, diagnostics,
-                            snapshot_ref, tasks_digest, snapshot_digest
-                     FROM runs WHERE project = $1 AND run_ref = $2";
-        let Some(mut row) = self.sql.first(query, cells![self.access, run_ref.as_str()])? else {
-            return Ok(None);
-        };
+        let query = "SELECT runs.flow_key, runs.revision_ref, input_digest, runs.requested_results, history, reason,
+                            runs.refresh, awaits_approval, approval, diagnostics, snapshot_ref, tasks_digest,
+                            snapshot_digest, batch_key, generation, case_key
+                     FROM runs LEFT JOIN batches USING (project, batch_ref) WHERE project = $1 AND run_ref = $2";
+        let row = self.sql.first(query, cells![self.access, run_ref.as_str()])?;
+        row.map(|row| self.read_run(run_ref, row).map_err(|error| error.of(run_ref))).transpose()
+    }
+
+    fn read_run(&self, run_ref: &RunRef, mut row: Row) -> Result<Run> {
+        let created = Run::created(
+            run_ref.clone(),
+            row.parsed()?,
+            row.parsed()?,
+            row.parsed()?,
+            row.json()?,
+            row.json()?,
+        );
         let mut run = Run {
-            run_ref: run_ref.clone(),
-            flow_key: row.parsed()?,
-            flow_revision_ref: row.parsed()?,
-            input_digest: row.parsed()?,
-            requested_results: row.json()?,
             reason: row.json()?,
-            state: RunState::Created,
-            history: row.json()?,
+            refresh: row.flag()?,
+            awaits_approval: row.flag()?,
+            approval: row.optional(Row::json)?,
             diagnostics: row.json()?,
-            progress: Vec::new(),
-            result_snapshot_ref: row.optional(|row| row.text())?.map(Into::into),
+            result_snapshot_ref: row.optional(Row::text)?.map(Into::into),
             tasks: row.optional(|row| self.json_object(row.parsed()?))?.unwrap_or_default(),
             snapshot: row.optional(|row| self.json_object(row.parsed()?))?,
+            batch: row.optional(|row| {
+                Ok(Membership {
+                    batch_key: row.parsed()?,
+                    generation: row.integer()?,
+                    case_key: row.parsed()?,
+                })
+            })?,
+            ..created
         };
-        run.state = run.history.state();
-        Ok(Some(run))
+        if run.state.is_terminal() {
+            run.show_attempts(self.attempts(run_ref)?.into_iter().map(|past| past.attempt).collect());
+        }
+        Ok(run)
     }
 
     /// Newest first, since references sort by time.
     pub fn runs(&self, before: Option<&RunRef>, limit: u32) -> Result<Vec<RunSummary>> {
-        let query = "SELECT run_ref, flow_key, history FROM runs WHERE project = $1 AND run_ref < $2
+        let query =
+            "SELECT run_ref, flow_key, history, awaits_approval FROM runs WHERE project = $1 AND run_ref < $2
                      ORDER BY run_ref DESC LIMIT $3";
         // Every reference begins with `run_`.
         let rows = self.sql.query(query, cells![self.access, before.map_or("s", RunRef::as_str), limit])?;
         rows.into_iter()
-            .map(|mut row| Ok(RunSummary::new(row.text()?.into(), row.parsed()?, &row.json()?)))
+            .map(|mut row| Ok(RunSummary::new(row.text()?.into(), row.parsed()?, &row.json()?, row.flag()?)))
             .collect()
     }
 
@@ -102,30 +98,67 @@ impl Reader<'_> {
     }
 }
 
+/// Nobody holds a Run that has ended, or that waits for a person.
+fn holder<'a>(run: &Run, lease: &'a Lease) -> Option<&'a str> {
+    (!run.history.state().is_terminal() && !run.awaits_approval).then_some(&lease.owner)
+}
+
 impl Writer<'_> {
-    fn keep_run_objects(&self, objects: &RunObjects) -> Result<[Option<Digest>; 2]> {
-        objects.artifacts.iter().try_for_each(|artifact| self.add_artifact(artifact))?;
+    /// Returns the digests of the Tasks and the snapshot.
+    fn keep_entry(&self, run: &Run, lease: &Lease, entry: &RunEntry) -> Result<[Option<Digest>; 2]> {
+        entry.attempts.iter().try_for_each(|attempt| self.note_attempt(&run.run_ref, lease, attempt))?;
+        if run.history.state().is_terminal() {
+            self.close_attempts(&run.run_ref, AttemptState::Cancelled, None)?;
+        }
+        entry.artifacts.iter().try_for_each(|artifact| self.add_artifact(artifact))?;
         let keep = |object: &Option<Object>| object.as_ref().map(|object| self.keep(object)).transpose();
-        Ok([keep(&objects.tasks)?, keep(&objects.snapshot)?])
+        Ok([keep(&entry.tasks)?, keep(&entry.snapshot)?])
     }
 
     /// A conflict if the command already has a Run.
-    pub fn add_run(&self, acceptance: &Acceptance, run: &Run, objects: &RunObjects) -> Result<()> {
-        let [tasks, snapshot] = self.keep_run_objects(objects)?;
+    pub fn add_run(
+        &self,
+        acceptance: &Acceptance,
+        lease: &Lease,
+        run: &Run,
+        entry: &RunEntry,
+    ) -> Result<Held> {
+        self.keep(&acceptance.inputs)?;
+        let objects = self.keep_entry(run, lease, entry)?;
+        self.insert_run(
+            (&acceptance.command_id, acceptance.command_digest),
+            run,
+            Some(lease),
+            None,
+            objects,
+        )?;
+        Ok(Held { lease: lease.clone(), is_unwanted: false })
+    }
+
+    pub(crate) fn insert_run(
+        &self,
+        (command_id, command_digest): (&CommandId, Digest),
+        run: &Run,
+        lease: Option<&Lease>,
+        batch_ref: Option<&str>,
+        [tasks, snapshot]: [Option<Digest>; 2],
+    ) -> Result<()> {
         let inserted = self.sql.execute(
             "INSERT INTO runs (project, run_ref, command_id, command_digest, submitted_by, flow_key, revision_ref,
-                               input_digest, requested_results, reason, state, history, attempt, diagnostics,
-                               tasks_digest, snapshot_ref, snapshot_digest)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 1, $13, $14, $15, $16) ON CONFLICT DO NOTHING",
+                               input_digest, requested_results, reason, state, history, diagnostics, tasks_digest,
+                               snapshot_ref, snapshot_digest, fence, lease_owner, renewed_at, awaits_approval,
+                               refresh, batch_ref, case_key)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21,
+                     $22, $23) ON CONFLICT DO NOTHING",
             cells![
                 self.access,
                 run.run_ref.as_str(),
-                acceptance.command_id.as_str(),
-                acceptance.command_digest,
+                command_id.as_str(),
+                command_digest,
                 self.access.principal().as_str(),
                 run.flow_key.as_str(),
                 run.flow_revision_ref,
-                self.keep(&acceptance.inputs)?,
+                run.input_digest,
                 json::compact(&run.requested_results),
                 json::compact(&run.reason),
                 run.history.state().to_string(),
@@ -134,38 +167,60 @@ impl Writer<'_> {
                 tasks,
                 run.result_snapshot_ref.as_ref().map(|snapshot| snapshot.as_str()),
                 snapshot,
+                lease.map_or(0, Lease::fence),
+                lease.and_then(|lease| holder(run, lease)),
+                self.sql.now(),
+                run.awaits_approval,
+                run.refresh,
+                batch_ref,
+                run.batch.as_ref().map(|batch| batch.case_key.as_str()),
             ],
         )?;
         Error::conflict_unless(inserted > 0)
     }
 
-    /// A conflict unless the Run is still in `expected`. A Run that has ended never changes.
-    pub fn update_run(
-        &self,
-        expected: RunState,
-        attempt: u32,
-        run: &Run,
-        objects: &RunObjects,
-    ) -> Result<()> {
-        Error::conflict_unless(!expected.is_terminal())?;
-        let [tasks, snapshot] = self.keep_run_objects(objects)?;
-        let updated = self.sql.execute(
-            "UPDATE runs SET state = $4, history = $5, attempt = $6, diagnostics = $7, tasks_digest = $8,
-                             snapshot_ref = $9, snapshot_digest = $10
-             WHERE project = $1 AND run_ref = $2 AND state = $3",
+    /// Writes the Run as its holder has it, and renews the lease. A conflict changes nothing: the lease is
+    /// stale, or the Run would go back on a state. A Run that has ended has no lease, and so never changes.
+    pub fn record_run(&self, lease: &Lease, run: &Run, entry: &RunEntry) -> Result<Held> {
+        let Holding { held, state, batch_ref } = self.hold(&run.run_ref, lease)?;
+        Error::conflict_unless(run.history.includes(state))?;
+        let [tasks, snapshot] = self.keep_entry(run, &held.lease, entry)?;
+        self.sql.execute(
+            "UPDATE runs SET state = $3, history = $4, diagnostics = $5, tasks_digest = $6, snapshot_ref = $7,
+                             snapshot_digest = $8, fence = $9, lease_owner = $10, renewed_at = $11, awaits_approval = $12
+             WHERE project = $1 AND run_ref = $2",
             cells![
                 self.access,
                 run.run_ref.as_str(),
-                expected.to_string(),
                 run.history.state().to_string(),
                 json::compact(&run.history),
-                attempt,
                 json::compact(&run.diagnostics),
                 tasks,
                 run.result_snapshot_ref.as_ref().map(|snapshot| snapshot.as_str()),
                 snapshot,
+                held.lease.fence,
+                holder(run, lease),
+                self.sql.now(),
+                run.awaits_approval && !held.is_unwanted,
             ],
         )?;
-        Error::conflict_unless(updated > 0)
+        if let Some(batch_ref) = batch_ref.filter(|_| run.history.state().is_terminal()) {
+            self.count_ended(&batch_ref, run.history.state(), 1)?;
+        }
+        Ok(held)
+    }
+
+    /// Asks the Run's holder, or its next one, to cancel it.
+    pub fn disown_run(&self, run_ref: &RunRef) -> Result<()> {
+        let statement = "UPDATE runs SET is_unwanted = 1, awaits_approval = 0
+                         WHERE project = $1 AND run_ref = $2 AND state IN ('created', 'validating', 'queued', 'running')";
+        self.sql.execute(statement, cells![self.access, run_ref.as_str()]).map(drop)
+    }
+
+    /// Does nothing unless the Run awaits it.
+    pub fn approve_run(&self, run_ref: &RunRef, approval: &Approval) -> Result<()> {
+        let statement = "UPDATE runs SET approval = $3, awaits_approval = 0
+                         WHERE project = $1 AND run_ref = $2 AND awaits_approval = 1";
+        self.sql.execute(statement, cells![self.access, run_ref.as_str(), json::compact(approval)]).map(drop)
     }
 }

@@ -16,6 +16,9 @@ pub trait Sql {
     /// Several statements, with no parameters.
     fn script(&self, statements: &str) -> Result<()>;
 
+    /// Microseconds since the Unix epoch, by the one clock that all holders of leases share.
+    fn now(&self) -> i64;
+
     fn first(&self, statement: &'static str, parameters: &[Cell<'_>]) -> Result<Option<Row>> {
         Ok(self.query(statement, parameters)?.into_iter().next())
     }
@@ -47,6 +50,7 @@ macro_rules! into_cell {
 
 into_cell! {
     i64 => |number| Cell::Integer(number),
+    bool => |flag| Cell::Integer(flag.into()),
     u32 => |number| Cell::Integer(number.into()),
     &'a str => |text| Cell::Text(text.into()),
     String => |text| Cell::Text(text.into()),
@@ -71,7 +75,7 @@ impl From<Vec<Cell<'static>>> for Row {
 }
 
 fn damaged(expected: &str) -> Error {
-    Error::damaged(format!("the ledger holds a cell that is not {expected}"))
+    Error::damaged(format!("the ledger, ledger.sqlite, holds a cell that is not {expected}"))
 }
 
 impl Row {
@@ -80,6 +84,15 @@ impl Row {
             Some(Cell::Integer(number)) => number.try_into().map_err(|_| damaged("in range")),
             _ => Err(damaged("an integer")),
         }
+    }
+
+    pub fn flag(&mut self) -> Result<bool> {
+        Ok(self.integer::<i64>()? != 0)
+    }
+
+    /// A variant of an enum, by its name in JSON.
+    pub fn word<T: DeserializeOwned>(&mut self) -> Result<T> {
+        serde_json::from_value(self.text()?.into()).map_err(|_| damaged(std::any::type_name::<T>()))
     }
 
     pub fn text(&mut self) -> Result<String> {

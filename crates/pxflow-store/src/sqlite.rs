@@ -3,17 +3,20 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use rusqlite::types::{Assign, Value};
 use rusqlite::{CachedStatement, Connection, ErrorCode, OpenFlags, params_from_iter};
 
 use crate::sql::{Cell, Row, Sql};
-use crate::{Error, Result};
+use crate::{Clock, Error, Result};
 
 pub struct Sqlite {
     connection: Connection,
     /// SQLite numbers `$n` by first appearance, and `?n` by its digit.
     translated: RefCell<HashMap<&'static str, String>>,
+    pub clock: Clock,
 }
 
 impl Sqlite {
@@ -25,12 +28,15 @@ impl Sqlite {
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
              PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;",
         )?;
-        Ok(Self { connection, translated: RefCell::default() })
+        Ok(Self::over(connection))
     }
 
     pub fn open_read_only(path: &Path) -> Result<Self> {
-        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        Ok(Self { connection, translated: RefCell::default() })
+        Ok(Self::over(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?))
+    }
+
+    fn over(connection: Connection) -> Self {
+        Self { connection, translated: RefCell::default(), clock: system_clock() }
     }
 
     /// Leaves a file that can be read where nothing can be written beside it.
@@ -78,6 +84,14 @@ impl Sql for Sqlite {
     fn script(&self, statements: &str) -> Result<()> {
         Ok(self.connection.execute_batch(statements)?)
     }
+
+    fn now(&self) -> i64 {
+        (self.clock)()
+    }
+}
+
+pub fn system_clock() -> Clock {
+    Arc::new(|| UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as i64))
 }
 
 fn damaged(how: impl std::fmt::Display) -> Error {

@@ -6,19 +6,23 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use pxflow_core::access::Authorized;
 
-use crate::Result;
 use crate::commit::Committer;
 use crate::folder::Folder;
 use crate::migrate::{MIGRATIONS, migrate};
 use crate::sql::Sql;
-use crate::sqlite::Sqlite;
+use crate::sqlite::{Sqlite, system_clock};
+use crate::{Error, Result};
 
 pub(crate) const LEDGER: &str = "ledger.sqlite";
 pub(crate) const OBJECTS: &str = "objects";
 
+/// Gives microseconds since the Unix epoch.
+pub type Clock = Arc<dyn Fn() -> i64 + Send + Sync>;
+
 pub struct Store {
     pub(crate) home: PathBuf,
     path: PathBuf,
+    clock: Clock,
     idle_readers: Mutex<Vec<Sqlite>>,
     pub(crate) committer: Committer,
     pub(crate) folder: Arc<Folder>,
@@ -45,18 +49,29 @@ impl<'a> Deref for Writer<'a> {
 impl Store {
     /// The caller must be the only process that has `home` open.
     pub fn open(home: &Path) -> Result<Self> {
+        Self::open_with(home, system_clock())
+    }
+
+    pub fn open_with(home: &Path, clock: Clock) -> Result<Self> {
         let path = home.join(LEDGER);
-        let ledger = Sqlite::open(&path)?;
+        // The folder is made only once the ledger has been, so this home has had a history.
+        if home.join(OBJECTS).is_dir() && !path.metadata().is_ok_and(|file| file.len() > 0) {
+            return Err(Error::damaged(format!("the ledger, {}, is missing or empty", path.display())));
+        }
+        let ledger = connect(&path, &clock)?;
         migrate(&ledger, MIGRATIONS, |version| {
             let backup = home.join(format!("ledger.v{version}.backup.sqlite"));
             // An earlier try may have stopped halfway, and the ledger is still at that version.
             std::fs::remove_file(&backup).ok();
             ledger.copy_to(&backup)
         })?;
+        // Whoever held a lease is gone, since we have the home.
+        crate::leases::release_all(&ledger)?;
         let folder = Folder::open(home.join(OBJECTS))?;
         Ok(Self {
             home: home.into(),
             path,
+            clock,
             idle_readers: Mutex::default(),
             committer: Committer::start(ledger)?,
             folder,
@@ -71,7 +86,7 @@ impl Store {
     pub(crate) fn with_connection<T>(&self, read: impl FnOnce(&dyn Sql) -> Result<T>) -> Result<T> {
         let idle = || self.idle_readers.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
-        let connection = reused.map_or_else(|| Sqlite::open(&self.path), Ok)?;
+        let connection = reused.map_or_else(|| connect(&self.path, &self.clock), Ok)?;
         let result = read(&connection);
         idle().push(connection);
         result
@@ -86,4 +101,10 @@ impl Store {
         let (access, folder) = (access.clone(), self.folder.clone());
         self.committer.submit(move |sql| write(&Writer(Reader { sql, folder: &folder, access: &access })))
     }
+}
+
+fn connect(path: &Path, clock: &Clock) -> Result<Sqlite> {
+    let mut connection = Sqlite::open(path)?;
+    connection.clock = clock.clone();
+    Ok(connection)
 }

@@ -8,18 +8,20 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from . import _keys, _markers
-from ._errors import invalid, listing, pointer, refusal
+from ._declared import Pinned
+from ._errors import Error, invalid, listing, pointer, refusal
 from ._function import Function
-from ._handles import FlowResult, Handle, Node, NodeInput, Source
+from ._handles import FlowResult, Handle, Node, NodeInput, Source, Step, Subflow
 from ._installed import Installed
 from ._markers import require_text
 from ._places import Scope, caller, calling_frame
-from ._placing import encode_settings, node_entry, refuse_unless_placeable
+from ._placing import encode_settings, node_entry, refuse_unless_placeable, subflow_entry
 from ._types import Interface, Shape
 from ._values import Classes, Json, dumps, encode_entry, enum_members
 
 if TYPE_CHECKING:
     from ._capture.watch import Watch
+    from .client import FlowDocument
 
 Placed = TypeVar("Placed", bound=Node)
 
@@ -38,6 +40,10 @@ class Flow:
         self._interface = Interface()
         self._enums: list[type] = []
         self._nodes: dict[str, Node] = {}
+        self._subflows: dict[str, Subflow] = {}
+        # For when it is itself placed. By side and then by key: each port's symbol, and its shape.
+        self._ports: dict[str, dict[str, str]] = {"inputs": {}, "results": {}}
+        self._shapes: dict[str, dict[str, Shape]] = {"inputs": {}, "results": {}}
         self._functions: dict[str, Function[..., Any]] = {}
         # Further objects under one of those keys, and where each was placed.
         self._twins: dict[Function[..., Any], str] = {}
@@ -49,6 +55,8 @@ class Flow:
         self._drafted = b""
         # What `_drafted` was made from; None once the Flow itself has changed.
         self._watch: Watch | None = None
+        # The drafts of its Subflows and its own, and the one that was made of them.
+        self._joined: tuple[list[bytes], bytes] = [], b""
 
     @property
     def key(self) -> str:
@@ -64,6 +72,19 @@ class Flow:
 
     def __repr__(self) -> str:
         return f"<px.Flow {self.key}>"
+
+    def preview_html(self) -> str:
+        """Its graph and its ports, as HTML that needs no script or network."""
+        from .client._documents import document_of
+
+        return document_of(self).preview_html()
+
+    def _repr_html_(self) -> str | None:
+        try:
+            return self.preview_html()
+        except Error:
+            # A notebook shows a Flow while it is still being wired.
+            return None
 
     def input(
         self,
@@ -93,7 +114,7 @@ class Flow:
             type.copy() if isinstance(type, Shape) else self._interface.read(type, scope, f"input `{key}`")
         )
         shape.mark(marker)
-        self._add_port(self._inputs, naming, shape, shape.constraints(), scope.location)
+        self._add_port("inputs", naming, shape, shape.constraints(), scope.location)
         return Source(self, key, {"kind": "flowInput", "portKey": naming["portKey"]}, shape)
 
     @overload
@@ -117,26 +138,15 @@ class Flow:
     ) -> Node:
         """Places a Function or an installed target. Each of `inputs` is a source to connect, or a literal."""
         location = caller()
-        _new_key(key, self._nodes, "Node", location)
+        _new_key(key, self._subflows if key in self._subflows else self._nodes, "Node", location)
         refuse_unless_placeable(key, function, location)
-        if not isinstance(inputs, Mapping | None):
-            raise invalid(
-                f"the inputs of Node `{key}` are not a dict", 'write `inputs={"span": span}`', location
-            )
         if isinstance(function, Function) and self._functions.get(function.key, function) is not function:
             from ._capture.capture import refuse_unless_alike
 
             refuse_unless_alike(self._functions[function.key], function, location)
         node = Node(self, key, function, location)
         node._settings = encode_settings(node, settings)
-        ports = node.inputs
-        for name, value in (inputs or {}).items():
-            port = ports[name]
-            if isinstance(value, Handle):
-                binding = self._source(value, location)._binding
-            else:
-                binding = {"kind": "literal", "value": encode_entry(value, f"`{port._name}`", location)}
-            self._bind(port, binding, location)
+        self._bind_all(node, inputs, location)
         self._nodes[key] = node
         if (
             isinstance(function, Function)
@@ -146,7 +156,27 @@ class Flow:
         self._watch = None
         return node
 
-    def connect(self, source: Source | Node, destination: NodeInput) -> None:
+    def subflow(
+        self, key: str, flow: Flow | FlowDocument, inputs: Mapping[str, object] | None = None
+    ) -> Subflow:
+        """Places another Flow, as `node` places a Function. Saving pins its exact revision."""
+        location = caller()
+        _new_key(key, self._nodes if key in self._nodes else self._subflows, "Subflow", location)
+        placed = getattr(flow, "_pinned", flow)
+        if not isinstance(placed, Flow | Pinned):
+            message = f"Subflow `{key}` needs a px.Flow or a px.FlowDocument, not {_named(flow)}"
+            raise invalid(message, "a Function goes in `flow.node`", location)
+        if isinstance(placed, Flow) and self in (placed, *placed._below()):
+            message = f"the Flow `{self.key}` would hold itself, through `{placed.key}`"
+            raise refusal(
+                "PX_FLOW_CYCLE", message, help="iterate inside a Function instead", location=location
+            )
+        subflow = Subflow(self, key, placed, location)
+        self._bind_all(subflow, inputs, location)
+        self._subflows[key], self._watch = subflow, None
+        return subflow
+
+    def connect(self, source: Source | Step, destination: NodeInput) -> None:
         """Feeds a Node's input from a Flow input or from another Node's result."""
         location = caller()
         binding = self._source(source, location)._binding
@@ -161,7 +191,7 @@ class Flow:
         self._bind(destination, binding, location)
 
     def result(
-        self, key: str, source: Source | Node, *, description: str | None = None, unit: str | None = None
+        self, key: str, source: Source | Step, *, description: str | None = None, unit: str | None = None
     ) -> FlowResult:
         """Declares a result with its source's type and unit. `unit` asks for a conversion."""
         location = caller()
@@ -171,7 +201,7 @@ class Flow:
         shape.mark(_markers.result(unit=unit, description=description))
         if shape.cls and not issubclass(shape.cls, Enum):
             self._interface.add_record(shape.cls)
-        self._add_port(self._results, naming, shape, {"source": source._binding}, location)
+        self._add_port("results", naming, shape, {"source": source._binding}, location)
         return FlowResult(self, naming["portKey"], key)
 
     def group(self, key: str, members: Iterable[Node | str], *, label: str | None = None) -> None:
@@ -204,13 +234,16 @@ class Flow:
         self._viewers[key] = {"renderer": renderer, "results": keys, "position": place}, location
         self._watch = None
 
-    def _add_port(
-        self, ports: dict[str, tuple[Json, str]], naming: Json, shape: Shape, rest: Json, location: str
-    ) -> None:
+    def _shape(self, side: str, key: str) -> Shape:
+        return self._shapes[side][key]
+
+    def _add_port(self, side: str, naming: Json, shape: Shape, rest: Json, location: str) -> None:
         for definition in shape.records:
             self._interface.define(definition, location)
         port = naming | shape.members() | {"description": shape.description or ""} | rest
-        ports[naming["portKey"]] = port, location
+        key = naming["portKey"]
+        (self._inputs if side == "inputs" else self._results)[key] = port, location
+        self._ports[side][key], self._shapes[side][key] = str(naming.get("symbol", key)), shape
         if shape.cls and issubclass(shape.cls, Enum):
             self._enums.append(shape.cls)
         self._watch = None
@@ -226,12 +259,12 @@ class Flow:
             )
 
     def _source(self, source: object, location: str) -> Source:
-        if isinstance(source, Node):
+        if isinstance(source, Step):
             first, *others = source.results
             if others:
                 raise refusal(
                     "PX_CARDINALITY_AMBIGUOUS",
-                    f"Node `{source.key}` has several results: {listing(source.results)}",
+                    f"{source._noun} `{source.key}` has several results: {listing(source.results)}",
                     help=f"choose one, as in `.results.{first}`",
                     location=location,
                 )
@@ -245,6 +278,19 @@ class Flow:
             )
         self._own(source, location)
         return source
+
+    def _bind_all(self, step: Step, inputs: Mapping[str, object] | None, location: str) -> None:
+        if not isinstance(inputs, Mapping | None):
+            message = f"the inputs of {step._noun} `{step.key}` are not a dict"
+            raise invalid(message, 'write `inputs={"span": span}`', location)
+        ports = step.inputs
+        for name, value in (inputs or {}).items():
+            port = ports[name]
+            if isinstance(value, Handle):
+                binding = self._source(value, location)._binding
+            else:
+                binding = {"kind": "literal", "value": encode_entry(value, f"`{port._name}`", location)}
+            self._bind(port, binding, location)
 
     def _bind(self, port: NodeInput, binding: Json, location: str) -> None:
         bindings = port._node._bindings
@@ -273,8 +319,30 @@ class Flow:
             keys.append(member)
         return keys
 
+    def _below(self) -> list[Flow | Pinned]:
+        """Every Flow that it places at any depth, each once and after those that it places."""
+        found: dict[Flow | Pinned, None] = {}
+        path = [(self, iter(self._subflows.values()))]
+        while path:
+            subflow = next(path[-1][1], None)
+            if subflow is None:
+                found[path.pop()[0]] = None
+            elif isinstance(subflow._function, Flow) and subflow._function not in found:
+                path.append((subflow._function, iter(subflow._function._subflows.values())))
+            else:
+                found[subflow._function] = None
+        return list(found)[:-1]
+
     def _draft(self) -> bytes:
-        """The Flow with its Functions as they are now: the same object until something changes."""
+        """The Flow with all that it places, as they are now: the same object until something changes."""
+        if not self._subflows:
+            return self._own_draft()
+        *below, own = parts = [flow._own_draft() for flow in (*self._below(), self)]
+        if parts != self._joined[0]:
+            self._joined = parts, b'%s,"subflows":[%s]}' % (own[:-1], b",".join(below))
+        return self._joined[1]
+
+    def _own_draft(self) -> bytes:
         if self._watch is not None and self._watch.unchanged():
             return self._drafted
         from ._capture.capture import capture_all, refuse_unless_alike
@@ -286,7 +354,7 @@ class Flow:
         targets = (node._function for node in self._nodes.values())
         if installed := dict.fromkeys(target for target in targets if isinstance(target, Installed)):
             parts["installed"] = [{"target": one._target, "export": one._export} for one in installed]
-        draft = dumps(parts)
+        draft = dumps({"id": str(id(self)), **parts})
         if draft != self._drafted:
             self._drafted = draft
         self._watch = watch
@@ -306,7 +374,7 @@ class Flow:
             "results": [port for port, _ in self._results.values()],
             "nodes": [node_entry(node) for node in self._nodes.values()],
             "groups": [group for group, _ in self._groups.values()],
-            "externalSubflows": [],
+            "externalSubflows": [subflow_entry(subflow) for subflow in self._subflows.values()],
             "presentation": presentation,
             "dependencies": [],
             "authoring": {"mode": "sdkLinked"},
@@ -321,10 +389,11 @@ class Flow:
         ):
             for index, (_, location) in enumerate(entries.values()):
                 locations[f"/{member}/{index}"] = location
-        for index, node in enumerate(self._nodes.values()):
-            locations[f"/nodes/{index}"] = node._location
-            for port, (_, location) in node._bindings.items():
-                locations[f"/nodes/{index}/inputBindings/{port}"] = location
+        for member, steps in (("nodes", self._nodes), ("externalSubflows", self._subflows)):
+            for index, step in enumerate(steps.values()):
+                locations[f"/{member}/{index}"] = step._location
+                for port, (_, location) in step._bindings.items():
+                    locations[f"/{member}/{index}/inputBindings/{port}"] = location
         for key, (_, location) in self._viewers.items():
             locations[pointer("presentation", "viewers", key)] = location
         return locations

@@ -13,6 +13,7 @@ from ._types import Shape
 from ._values import Json
 
 if TYPE_CHECKING:
+    from ._declared import Pinned
     from ._flow import Flow
     from ._function import Function
     from ._installed import Installed
@@ -49,7 +50,7 @@ class Source(Handle):
 
 
 class NodeInput(Handle):
-    def __init__(self, node: Node, key: str, name: str) -> None:
+    def __init__(self, node: Step, key: str, name: str) -> None:
         super().__init__(node._flow, key, name)
         self._node = node
 
@@ -58,16 +59,15 @@ class FlowResult(Handle):
     """A Flow's result, for `flow.viewer`."""
 
 
-class Node(Handle):
-    """A Function, or an installed Function or Component, placed in a Flow."""
+class Step(Handle):
+    """Whatever is placed in a Flow."""
 
-    def __init__(
-        self, flow: Flow, key: str, function: Function[..., Any] | Installed[Any], location: str
-    ) -> None:
+    _noun = ""
+    _function: Function[..., Any] | Installed[Any] | Flow | Pinned
+
+    def __init__(self, flow: Flow, key: str, location: str) -> None:
         super().__init__(flow, key, key)
-        self._function = function
         self._location = location
-        self._settings: Json = {}
         # By port key: the binding, and where it was made.
         self._bindings: dict[str, tuple[Json, str]] = {}
 
@@ -80,12 +80,37 @@ class Node(Handle):
         return Outputs(self)
 
 
+class Node(Step):
+    """A Function, or an installed Function or Component, placed in a Flow."""
+
+    _noun = "Node"
+    _function: Function[..., Any] | Installed[Any]
+
+    def __init__(
+        self, flow: Flow, key: str, function: Function[..., Any] | Installed[Any], location: str
+    ) -> None:
+        super().__init__(flow, key, location)
+        self._function = function
+        self._settings: Json = {}
+
+
+class Subflow(Step):
+    """Another Flow, placed in this one."""
+
+    _noun = "Subflow"
+    _function: Flow | Pinned
+
+    def __init__(self, flow: Flow, key: str, placed: Flow | Pinned, location: str) -> None:
+        super().__init__(flow, key, location)
+        self._function = placed
+
+
 class _Ports:
     """One side of a Node. It has no public attribute of its own, so none can hide a port."""
 
     _side = ""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Step) -> None:
         self._node = node
         self._symbols = node._function._ports[self._side]
 
@@ -94,7 +119,7 @@ class _Ports:
         if key is None:
             raise refusal(
                 "PX_PORT_NOT_FOUND",
-                f"Node `{self._node.key}` has no {self._side[:-1]} `{name}`",
+                f"{self._node._noun} `{self._node.key}` has no {self._side[:-1]} `{name}`",
                 help=f"its {self._side} are {listing(self._symbols.values())}",
                 location=caller(),
                 kind=PortError,
@@ -110,9 +135,9 @@ class _Ports:
         return list(self)
 
     def __repr__(self) -> str:
-        return f"<{self._side} of Node {self._node.key}: {', '.join(self)}>"
+        return f"<{self._side} of {self._node._noun} {self._node.key}: {', '.join(self)}>"
 
-    def __reduce__(self) -> tuple[type, tuple[Node]]:
+    def __reduce__(self) -> tuple[type, tuple[Step]]:
         return type(self), (self._node,)
 
 
@@ -133,7 +158,8 @@ class Outputs(_Ports):
     def __getitem__(self, name: str) -> Source:
         node = self._node
         key, symbol = self._find(name)
-        binding = {"kind": "nodeResult", "nodeKey": node.key, "portKey": key}
+        kind = node._noun.lower()
+        binding = {"kind": f"{kind}Result", f"{kind}Key": node.key, "portKey": key}
         shape = node._function._shape("results", key)
         return Source(node._flow, f"{node.key}.results.{symbol}", binding, shape)
 

@@ -1,4 +1,4 @@
-"""What can be a Node, and how a draft writes one."""
+"""What can be a Node or a Subflow, and how a draft writes one."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ._component import Component
 from ._errors import invalid
 from ._function import Function
-from ._handles import Handle, Node
+from ._handles import Handle, Node, Step, Subflow
 from ._installed import Installed
 from ._values import Json, encode_entry
 
@@ -53,6 +53,18 @@ def node_entry(node: Node) -> Json:
     return {
         "nodeKey": node.key,
         "target": target._target if isinstance(target, Installed) else own,
-        "inputBindings": {port: binding for port, (binding, _) in node._bindings.items()},
+        "inputBindings": _bindings(node),
         **({"settings": node._settings} if node._settings else {}),
     }
+
+
+def subflow_entry(subflow: Subflow) -> Json:
+    return {
+        "subflowKey": subflow.key,
+        "target": str(id(subflow._function)),
+        "inputBindings": _bindings(subflow),
+    }
+
+
+def _bindings(step: Step) -> Json:
+    return {port: binding for port, (binding, _) in step._bindings.items()}

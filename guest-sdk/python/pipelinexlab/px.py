@@ -48,8 +48,14 @@ __all__ = [
 ]
 
 _CLIENT_NAMES = (
+    "Batch",
+    "BatchOutcome",
     "Client",
+    "Counts",
+    "Effect",
     "FlowDocument",
+    "Governing",
+    "Page",
     "Progress",
     "Run",
     "RunOptions",
@@ -63,8 +69,14 @@ _CLIENT_NAMES = (
 if TYPE_CHECKING:
     # isort: off
     from .client import (
+        Batch as Batch,
+        BatchOutcome as BatchOutcome,
         Client as Client,
+        Counts as Counts,
+        Effect as Effect,
         FlowDocument as FlowDocument,
+        Governing as Governing,
+        Page as Page,
         Progress as Progress,
         Run as Run,
         RunOptions as RunOptions,

@@ -19,7 +19,7 @@ pub fn backup(folder: &Path) -> Done {
 
 pub fn restore(folder: &Path) -> Done {
     let home = home::folders()?.home;
-    report(care::restore(folder, &home, pxflow_runtime::now())?, &format!("Restored to {}", home.display()))
+    report(care::restore(folder, &home)?, &format!("Restored to {}", home.display()))
 }
 
 fn report(Checked { objects, damage }: Checked, done: &str) -> Done {

@@ -11,7 +11,7 @@ use tokio::runtime::Handle;
 use tokio::task::block_in_place;
 
 use super::inputs::{self, InputArguments};
-use super::outcome::OutputArguments;
+use super::outcome::{Detail, OutputArguments};
 use super::{Done, context, grant, inspect, results, terminal};
 use crate::files;
 
@@ -132,7 +132,12 @@ fn run(arguments: &RunArguments) -> Done {
                     .map_err(|error| files::unwritable(path, error))?)
             })
         };
-        arguments.output.show(&trial.run(&draft, &inputs).await?, &draft.flow, Some(allowance), &download)
+        arguments.output.show(
+            &trial.run(&draft, &inputs).await?,
+            &draft.flow,
+            Detail::Trial(allowance),
+            &download,
+        )
     })
 }
 

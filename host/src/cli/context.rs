@@ -8,7 +8,7 @@ use pxflow_runtime::{Authoring, Machine};
 
 use super::progress::Spinner;
 use crate::client::{Client, Endpoint};
-use crate::home::{self, MEMORY_VARIABLE};
+use crate::home::{self, MEMORY_VARIABLE, NODE_CACHE_VARIABLE};
 use crate::protocol::broken;
 
 #[derive(clap::Args)]
@@ -36,16 +36,23 @@ fn program() -> Result<PathBuf, Diagnostic> {
     std::env::current_exe().map_err(|error| broken("find this program", error))
 }
 
-pub fn machine() -> Result<Machine, Diagnostic> {
+fn megabytes(variable: &str) -> Result<Option<u64>, Diagnostic> {
     let not_a_number =
-        |_| Diagnostic::new(Code::SchemaInvalid, format!("{MEMORY_VARIABLE} must be a whole number of MiB"));
-    let memory_mb =
-        std::env::var(MEMORY_VARIABLE).ok().filter(|text| !text.is_empty()).map(|text| text.parse());
+        |_| Diagnostic::new(Code::SchemaInvalid, format!("{variable} must be a whole number of MiB"));
+    std::env::var(variable)
+        .ok()
+        .filter(|text| !text.is_empty())
+        .map(|text| text.parse().map_err(not_a_number))
+        .transpose()
+}
+
+pub fn machine() -> Result<Machine, Diagnostic> {
     let spinner = Spinner::default();
     Ok(Machine {
         cache: home::folders()?.cache,
         program: program()?,
-        memory_mb: memory_mb.transpose().map_err(not_a_number)?,
+        memory_mb: megabytes(MEMORY_VARIABLE)?,
+        node_cache_mb: megabytes(NODE_CACHE_VARIABLE)?.unwrap_or(1024),
         progress: Arc::new(move |step| spinner.show(step)),
     })
 }

@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Read};
 
 use pxflow_core::capability::{Capability, Grant, Grantee, SetGrant};
-use pxflow_core::limits::{Limit, Limits};
+use pxflow_core::limits::{Limit, Limits, Policy};
 use pxflow_core::{Faults, json};
 
 use super::context::InProject;
@@ -112,7 +112,10 @@ pub struct PolicyArguments {
     /// The files that it has open at once
     #[arg(long, value_name = "N")]
     open_files: Option<u64>,
-    /// Put every limit that is not given back to its usual value
+    /// Whether a Run with effects waits until someone approves it
+    #[arg(long, value_name = "YES|NO", value_parser = clap::builder::BoolishValueParser::new())]
+    approve_effects: Option<bool>,
+    /// Put everything that is not given back to its usual value
     #[arg(long)]
     reset: bool,
     #[command(flatten)]
@@ -124,10 +127,11 @@ pub struct PolicyArguments {
 
 pub fn policy(arguments: &PolicyArguments) -> Done {
     let &PolicyArguments { seconds, memory_mb, fuel, scratch_mb, files, open_files, reset, .. } = arguments;
+    let limits = Limits { seconds, memory_mb, fuel, scratch_mb, files, open_files };
     let (changes, client) =
-        (Limits { seconds, memory_mb, fuel, scratch_mb, files, open_files }, arguments.project.client()?);
-    changes.check()?;
-    let policy: Limits = match reset || changes != Limits::default() {
+        (Policy { limits, approve_effects: arguments.approve_effects }, arguments.project.client()?);
+    limits.check()?;
+    let whole: Policy = match reset || changes != Policy::default() {
         true => client.ask(
             Method::PUT,
             &format!("/policy?reset={reset}"),
@@ -135,18 +139,22 @@ pub fn policy(arguments: &PolicyArguments) -> Done {
         )?,
         false => client.ask(Method::GET, "/policy", Payload::Nothing)?,
     };
-    let usual = Limits::default().within(&policy);
+    let (policy, usual) = (whole.limits, Limits::default().within(&whole.limits));
     if arguments.json {
         let limits = Limit::ALL.map(|limit| {
             (limit.name(), serde_json::json!({"default": usual.of(limit), "most": policy.most(limit)}))
         });
-        terminal::print(&json::canonical(&serde_json::Value::from_iter(limits)))?;
+        let approval = whole.needs_approval().then(|| ("approve_effects", true.into()));
+        terminal::print(&json::canonical(&serde_json::Value::from_iter(limits.into_iter().chain(approval))))?;
     } else {
         let rows = Limit::ALL.map(|limit| {
             vec![limit.name().into(), results::rounded(usual.of(limit)), results::rounded(policy.most(limit))]
         });
         let heading = ["limit", "default", "most"].map(String::from).to_vec();
         terminal::print(&results::columns(&[&[heading][..], &rows].concat(), |column| column > 0))?;
+        if whole.needs_approval() {
+            terminal::print("\nA Run with effects waits for approval.")?;
+        }
     }
     Ok(true)
 }

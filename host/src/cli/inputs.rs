@@ -54,6 +54,16 @@ impl InputArguments {
         ports: &Ports,
         upload: &dyn Fn(&Path) -> Result<Digest, Faults>,
     ) -> Result<Inputs, Faults> {
+        self.read_with(ports, upload, |given| Inputs::from_person(ports, given.iter().copied()))
+    }
+
+    /// Hands `finish` each name with its value, in which a file has become its digest.
+    pub fn read_with<T>(
+        &self,
+        ports: &Ports,
+        upload: &dyn Fn(&Path) -> Result<Digest, Faults>,
+        finish: impl FnOnce(&[(&str, &Json<'_>)]) -> Result<T, Faults>,
+    ) -> Result<T, Faults> {
         let (text, path) = (
             self.inputs.as_deref().map(files::read_text).transpose()?,
             self.inputs.clone().unwrap_or_default(),
@@ -77,7 +87,8 @@ impl InputArguments {
             .map(|(name, json)| Given { name, json: json.clone(), folder: files::beside(&path) })
             .collect();
         given.extend(assigned);
-        let inputs = collect(ports, given, upload);
+        let inputs = upload_files(ports, &mut given, upload)
+            .and_then(|()| finish(&given.iter().map(|given| (given.name, &given.json)).collect::<Vec<_>>()));
         // An input that could not be read has been reported, and stood in for.
         let unread: Vec<_> = faults.iter().map(|fault| fault.path.clone()).collect();
         faults.extend(
@@ -93,13 +104,22 @@ impl InputArguments {
     }
 }
 
-/// Where an artifact is expected, text that is not a digest is a file to upload.
 pub fn collect(
     ports: &Ports,
     mut given: Vec<Given<'_>>,
     upload: &dyn Fn(&Path) -> Result<Digest, Faults>,
 ) -> Result<Inputs, Faults> {
-    for Given { name, json, folder } in &mut given {
+    upload_files(ports, &mut given, upload)?;
+    Inputs::from_person(ports, given.iter().map(|given| (given.name, &given.json)))
+}
+
+/// Where an artifact is expected, text that is not a digest is a file to upload.
+fn upload_files(
+    ports: &Ports,
+    given: &mut [Given<'_>],
+    upload: &dyn Fn(&Path) -> Result<Digest, Faults>,
+) -> Result<(), Faults> {
+    for Given { name, json, folder } in given {
         let Some(port) = ports.position_by_name(name).map(|position| &ports[position]) else { continue };
         for place in port.artifact_places(json) {
             if let Some(path) = place.as_str().filter(|text| text.parse::<Digest>().is_err()) {
@@ -109,5 +129,5 @@ pub fn collect(
             }
         }
     }
-    Inputs::from_person(ports, given.iter().map(|given| (given.name, &given.json)))
+    Ok(())
 }

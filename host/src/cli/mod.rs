@@ -1,12 +1,15 @@
 //! The command line. Data goes to stdout and everything else to stderr. The exit code is 0 for success,
 //! 1 when the work failed or was refused, and 2 for wrong usage.
 
+mod batch;
+mod batches;
 mod care;
 mod component;
 mod context;
 mod grant;
 mod inputs;
 mod inspect;
+mod interrupt;
 mod outcome;
 mod package;
 mod progress;
@@ -35,16 +38,21 @@ struct Arguments {
 }
 
 const ENVIRONMENT: &str = "Environment:
-  PXLAB_HOME       Where Projects and Runs are kept
-  PXLAB_CACHE      Where compiled code is kept; safe to delete
-  PXLAB_MEMORY_MB  The most that running sandboxes may use together";
+  PXLAB_HOME           Where Projects and Runs are kept
+  PXLAB_CACHE          Where compiled code is kept; safe to delete
+  PXLAB_MEMORY_MB      The most that running sandboxes may use together
+  PXLAB_NODE_CACHE_MB  The most that reusable results may take on disk";
 
 #[derive(Subcommand)]
 enum Command {
     /// Save a Flow, run it and print its results
     Run(run::Arguments),
-    /// List, show, follow and cancel Runs
+    /// List, show, follow, cancel, approve and reconcile Runs
     Runs(runs::Arguments),
+    /// Run a Flow for each case in a CSV or xlsx file
+    Batch(batch::Arguments),
+    /// List, show, follow, cancel, retry and approve Batches
+    Batches(batches::Arguments),
     /// Show a Flow's digests, ports and faults, without running it
     Inspect(inspect::Arguments),
     /// Make, check, publish, install and activate packages
@@ -55,7 +63,7 @@ enum Command {
     Component(component::Command),
     /// Allow a Function or a package a capability, or list the grants
     Grant(grant::GrantArguments),
-    /// Show or set the most that a Project's Nodes may ask for
+    /// Show or set the most that a Project's Nodes may ask for, and whether effects need approval
     Policy(grant::PolicyArguments),
     /// Make a publisher's signing key
     #[command(subcommand)]
@@ -94,6 +102,8 @@ pub fn main() -> ExitCode {
     let done = match arguments.command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Runs(arguments) => runs::main(arguments),
+        Command::Batch(arguments) => batch::run(&arguments),
+        Command::Batches(arguments) => batches::main(arguments),
         Command::Check { backup } => care::check(backup),
         Command::Backup { folder } => care::backup(&folder),
         Command::Restore { folder } => care::restore(&folder),

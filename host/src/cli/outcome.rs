@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pxflow_core::flow::Flow;
 use pxflow_core::limits::{Allowance, Limit};
-use pxflow_core::run::{ArtifactProvenance, Run, RunState, Task, WireValue};
+use pxflow_core::run::{ArtifactProvenance, Attempt, Reuse, Run, RunState, Task, WireValue};
 use pxflow_core::{Digest, Faults, PortKey, RunRef, json};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -24,6 +24,16 @@ pub struct OutputArguments {
     out: Option<PathBuf>,
 }
 
+/// How much of a Run to show.
+#[derive(Clone, Copy)]
+pub enum Detail {
+    Results,
+    /// Also what each Node did.
+    Tasks,
+    /// It is a trial of one Node: also what that used of these limits.
+    Trial(Allowance),
+}
+
 /// A command that was refused has no Run, and so no `runRef` or `state`.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -34,6 +44,12 @@ struct Printed<'a> {
     diagnostics: Faults,
     #[serde(skip_serializing_if = "Option::is_none")]
     usage: Option<&'a Task>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tasks: Option<&'a [Task]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    effects: &'a [Attempt],
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    awaits_approval: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -69,14 +85,15 @@ impl OutputArguments {
         done
     }
 
-    /// With an `allowance`, the Run is a trial of one Node, and what that used is shown too.
-    pub fn show(&self, run: &Run, flow: &Flow, allowance: Option<Allowance>, download: Download<'_>) -> Done {
+    pub fn show(&self, run: &Run, flow: &Flow, detail: Detail, download: Download<'_>) -> Done {
         run.tasks.iter().for_each(|task| terminal::show_log(task.node_key.as_str(), &task.log));
         let snapshot = Snapshot::of(run)?;
         if let Some(folder) = &self.out {
             save_artifacts(&snapshot, flow, folder, download)?;
         }
-        let (results, usage) = (snapshot.results, allowance.and(run.tasks.first()));
+        let (results, usage) =
+            (snapshot.results, run.tasks.first().filter(|_| matches!(detail, Detail::Trial(_))));
+        let tasks = matches!(detail, Detail::Tasks).then_some(&run.tasks[..]);
         if self.json {
             let diagnostics = run.diagnostics.clone();
             terminal::print_json(&Printed {
@@ -85,18 +102,68 @@ impl OutputArguments {
                 results,
                 diagnostics,
                 usage,
+                tasks,
+                effects: &run.effects,
+                awaits_approval: run.awaits_approval,
             })?;
         } else if !results.is_empty() {
             terminal::print(&results::describe(flow, &results)?)?;
         }
         terminal::show_faults(&run.diagnostics);
-        match (usage, allowance) {
+        match (usage, detail) {
             _ if self.json => {}
-            (Some(task), Some(allowance)) => terminal::note(&used(task, allowance)),
-            _ => terminal::note(&format!("{} {}", run.run_ref, run.state)),
+            (Some(task), Detail::Trial(allowance)) => terminal::note(&used(task, allowance)),
+            (_, Detail::Tasks) => terminal::note(&[account(run), standing(run)].concat()),
+            _ => terminal::note(&standing(run)),
         }
         Ok(run.state == RunState::Succeeded)
     }
+}
+
+pub fn standing(run: &Run) -> String {
+    let count = |reuse| run.tasks.iter().filter(|task| task.reuse == Some(reuse)).count();
+    let more = match count(Reuse::Reused) {
+        _ if run.awaits_approval => {
+            format!(", until its effects are approved: pxlab runs approve {}", run.run_ref)
+        }
+        0 => String::new(),
+        reused => format!(" ({reused} of {} Nodes reused)", run.tasks.len() - count(Reuse::Constant)),
+    };
+    format!("{} {}{more}", run.run_ref, run.state)
+}
+
+/// A line for each Task, and for each Attempt that has more to tell.
+fn account(run: &Run) -> String {
+    let tasks = run.tasks.iter().filter(|task| task.reuse != Some(Reuse::Constant)).map(|task| {
+        let how = match (&task.reused_from, task.reuse) {
+            (Some(earlier), _) => format!("reused from {earlier}"),
+            (None, Some(reuse)) => {
+                format!("ran for {:.2} ms: {}", task.micros as f64 / 1000.0, reuse.meaning())
+            }
+            (None, None) => String::new(),
+        };
+        vec![task.node_key.to_string(), task.state.to_string(), how]
+    });
+    let attempts = run.interruptions.iter().chain(&run.effects).map(|attempt| {
+        let found = attempt.reconciliation.as_ref().map(|it| {
+            format!(
+                "{} according to {} ({})",
+                it.outcome, it.evidence.source, it.evidence.external_identifier
+            )
+        });
+        let name =
+            attempt.effect_ref.as_ref().map_or(format!("Attempt {}", attempt.ordinal), ToString::to_string);
+        let told = found.or(attempt.reason.clone()).map(|text| format!(": {text}")).unwrap_or_default();
+        vec![
+            attempt.node_key.iter().map(ToString::to_string).collect(),
+            attempt.state.to_string(),
+            name + &told,
+        ]
+    });
+    results::columns(&tasks.chain(attempts).collect::<Vec<_>>(), |_| false)
+        .lines()
+        .flat_map(|line| [line, "\n"])
+        .collect()
 }
 
 /// What a call used, against its limits.

@@ -1,10 +1,10 @@
-//! Shows that work is going on: the one-time compile, and a Run's Nodes.
+//! Shows that work is going on: the one-time compile, a Run's Nodes and a Batch's cases.
 
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use pxflow_core::run::Run;
+use pxflow_core::run::{Counts, Run};
 use pxflow_runtime::Progress;
 
 use super::terminal;
@@ -48,6 +48,11 @@ impl Reports {
     /// How long to wait for the Run before looking again.
     pub const INTERVAL: Duration = Duration::from_millis(200);
 
+    /// For what is printed meanwhile.
+    pub fn aside(&self, print: impl FnOnce()) {
+        self.0.get_or_init(spinner).suspend(print);
+    }
+
     pub fn show(&self, run: &Run) {
         let reports = run
             .progress
@@ -55,5 +60,30 @@ impl Reports {
             .map(|report| format!("{} {:.0}% {}", report.node_key, report.fraction * 100.0, report.message));
         let line = [run.state.to_string()].into_iter().chain(reports).collect::<Vec<_>>().join(" | ");
         self.0.get_or_init(spinner).set_message(terminal::plain(&line).replace('\n', " "));
+    }
+}
+
+/// How many of a Batch's cases have ended, on a terminal, until this is dropped.
+pub struct Cases(ProgressBar);
+
+impl Cases {
+    pub fn new(counts: &Counts) -> Self {
+        let style =
+            ProgressStyle::with_template("{bar:30} {human_pos}/{human_len} cases, {eta} left {wide_msg}");
+        let bar = ProgressBar::new(counts.cases.into()).with_style(style.expect("the template is valid"));
+        Self(
+            bar.with_position((counts.cases - counts.unfinished).into())
+                .with_finish(ProgressFinish::AndClear),
+        )
+    }
+
+    pub fn show(&self, counts: &Counts) {
+        let unsuccessful = counts.cases - counts.unfinished - counts.succeeded;
+        self.0.set_message(if unsuccessful > 0 {
+            format!("({unsuccessful} did not succeed)")
+        } else {
+            String::new()
+        });
+        self.0.set_position((counts.cases - counts.unfinished).into());
     }
 }

@@ -14,7 +14,7 @@ use super::Done;
 use super::terminal::{self, plain};
 use crate::client;
 
-const MAX_ROWS: usize = 40;
+pub const MAX_ROWS: usize = 40;
 const SIGNIFICANT_DIGITS: i32 = 6;
 
 pub fn describe(flow: &Flow, results: &BTreeMap<PortKey, &RawValue>) -> Result<String, Diagnostic> {
@@ -101,7 +101,11 @@ fn table(rows: &[Value], fields: &[FieldDefinition]) -> String {
     }
 }
 
-fn cell(value: &Value) -> String {
+pub fn moment(micros: i64) -> String {
+    format!("{:.0}", jiff::Timestamp::from_microsecond(micros).unwrap_or_default())
+}
+
+pub fn cell(value: &Value) -> String {
     match value {
         Value::Null => "-".into(),
         Value::String(text) => text.clone(),

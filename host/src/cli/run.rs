@@ -1,32 +1,39 @@
 //! `pxlab run`: saves a Flow, runs it and prints its results. Ctrl-C cancels the Run.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use signal_hook::consts::SIGINT;
+use pxflow_core::run::RunCommand;
 
 use super::context::InProject;
 use super::inputs::InputArguments;
-use super::outcome::OutputArguments;
+use super::interrupt::Interrupt;
+use super::outcome::{Detail, OutputArguments};
 use super::progress::Reports;
 use super::source::Source;
 use super::{Done, runs};
-use crate::client::{self, Payload};
-use crate::protocol::broken;
+use crate::client::{self, Payload, unique_name};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
-    inputs: InputArguments,
-    /// Compute only this result, and only the Nodes that it needs
-    #[arg(short = 'r', long = "result", value_name = "NAME")]
-    results: Vec<String>,
-    #[command(flatten)]
-    project: InProject,
+    request: Request,
     #[command(flatten)]
     output: OutputArguments,
+}
+
+/// What a Run and a Batch are both asked with.
+#[derive(clap::Args)]
+pub struct Request {
+    #[command(flatten)]
+    pub inputs: InputArguments,
+    /// Compute only this result, and only the Nodes that it needs
+    #[arg(short = 'r', long = "result", value_name = "NAME")]
+    pub results: Vec<String>,
+    /// Compute every Node, and reuse no earlier result
+    #[arg(long)]
+    pub refresh: bool,
+    #[command(flatten)]
+    pub project: InProject,
 }
 
 pub fn run(arguments: &Arguments) -> Done {
@@ -34,28 +41,19 @@ pub fn run(arguments: &Arguments) -> Done {
 }
 
 /// The inputs are checked first, so that a mistake in them saves no Flow.
-fn execute(arguments: &Arguments) -> Done {
-    let (draft, client) = (arguments.source.open().draft?, arguments.project.client()?);
+fn execute(Arguments { source, request, output }: &Arguments) -> Done {
+    let (draft, client) = (source.open().draft?, request.project.client()?);
     let interface = &draft.flow.wiring().interface;
-    let inputs = arguments.inputs.read(&interface.inputs, &|path| client.upload(Payload::File(path)))?;
-    let requested = interface.results.requested(&arguments.results)?;
+    let inputs = request.inputs.read(&interface.inputs, &|path| client.upload(Payload::File(path)))?;
+    let requested = interface.results.requested(&request.results)?;
     let target = client.target(&draft.flow.flow_key, client.save(&draft)?.new_revision_ref);
-    let interrupted = catch_interrupt().map_err(|error| broken("listen for Ctrl-C", error))?;
-    let is_interrupted = || interrupted.load(Ordering::Relaxed);
-    let run = client::parse(&client.submit(target, &inputs, requested, None, Reports::INTERVAL)?)?;
-    let run = runs::follow(&client, run, is_interrupted)?;
+    let mut command = RunCommand::new(unique_name().into(), target, requested);
+    command.refresh = request.refresh;
+    let interrupt = Interrupt::catch()?;
+    let run = client::parse(&client.submit(&command, &inputs, Reports::INTERVAL)?)?;
+    let run = runs::follow(&client, run, &interrupt)?;
     let done =
-        arguments.output.show(&run, &draft.flow, None, &|artifact, path| client.download(artifact, path));
-    if is_interrupted() {
-        // So that a shell's loop stops too.
-        signal_hook::low_level::emulate_default_handler(SIGINT).ok();
-    }
+        output.show(&run, &draft.flow, Detail::Results, &|artifact, path| client.download(artifact, path));
+    interrupt.pass_on();
     done
-}
-
-/// The first Ctrl-C only sets the flag. A second ends this process at once.
-fn catch_interrupt() -> std::io::Result<Arc<AtomicBool>> {
-    let interrupted = Arc::<AtomicBool>::default();
-    signal_hook::flag::register_conditional_default(SIGINT, interrupted.clone())?;
-    signal_hook::flag::register(SIGINT, interrupted.clone()).map(|_| interrupted)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pxflow_core::flow::{DetectedFormat, Draft, Flow};
+use pxflow_core::flow::{DetectedFormat, Draft, Flow, SaveFlow};
 use pxflow_core::{Code, Diagnostic, Digest, Faults};
 
 use super::{context, terminal};
@@ -80,7 +80,8 @@ impl Source {
         let fault = match (chosen.next(), chosen.next()) {
             (Some(document), None) => {
                 let mut draft = Draft::from(Flow::new(document.clone(), &|_| Ok(None))?);
-                draft.functions = documents.functions_of(document);
+                SaveFlow { functions: draft.functions, subflows: draft.subflows, .. } =
+                    documents.with_all_it_pins(document);
                 return Ok(draft);
             }
             (None, _) => Diagnostic::new(Code::TargetNotFound, "the folder has no such Flow"),

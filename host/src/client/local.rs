@@ -12,7 +12,7 @@ use semver::Version;
 use ureq::http::Method;
 
 use super::http::{Connection, Failed, Payload, parse, whole};
-use crate::home::{Address, Folders, Home, MEMORY_VARIABLE};
+use crate::home::{Address, Folders, Home, MEMORY_VARIABLE, NODE_CACHE_VARIABLE};
 use crate::protocol::{RELEASE, Status, broken};
 
 /// A supervisor that is starting may first have to compile the interpreter.
@@ -122,7 +122,7 @@ fn start(folders: &Folders, program: &Path) -> Result<Address, Faults> {
         .env("PXLAB_CACHE", &folders.cache);
     // Windows cannot open a socket without SystemRoot.
     command.envs(
-        [IDLE_VARIABLE, MEMORY_VARIABLE, "SystemRoot"]
+        [IDLE_VARIABLE, MEMORY_VARIABLE, NODE_CACHE_VARIABLE, "SystemRoot"]
             .into_iter()
             .filter_map(|name| Some((name, std::env::var_os(name)?))),
     );

@@ -1,25 +1,25 @@
 //! The client that the CLI and the Python SDK share.
 
+mod batches;
 mod http;
 pub mod local;
 pub mod moving;
+mod runs;
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
-use pxflow_core::flow::{Draft, FlowPlan, SaveFlow};
-use pxflow_core::run::{Inputs, RunCommand};
-use pxflow_core::{
-    Code, CommandId, Diagnostic, Digest, Faults, FlowKey, FlowTarget, Hasher, PortKey, Project, RunRef, json,
-};
+use pxflow_core::flow::{Draft, Flow, FlowPlan};
+use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, FlowTarget, Hasher, Project, json};
 use serde::de::DeserializeOwned;
 use ureq::Body;
 pub use ureq::http::Method;
 
+pub use self::batches::{BatchAction, BatchName, results_table};
 use self::http::{Connection, Failed, whole};
 pub use self::http::{Payload, parse};
+pub use self::runs::View;
 use crate::files;
 use crate::home::{Address, Folders};
 
@@ -46,6 +46,11 @@ pub fn escaped(text: &str) -> impl std::fmt::Display {
     percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC)
 }
 
+/// For a command or a Batch that its user has not named.
+pub fn unique_name() -> String {
+    uuid::Uuid::now_v7().simple().to_string()
+}
+
 impl Client {
     /// It connects when it is first used.
     pub fn new(endpoint: Endpoint, project: Project) -> Self {
@@ -62,8 +67,7 @@ impl Client {
     }
 
     pub fn save(&self, draft: &Draft) -> Result<FlowPlan, Faults> {
-        let save = SaveFlow { document: draft.flow.document().clone(), functions: draft.functions.clone() };
-        self.ask(Method::POST, "/flows", Payload::Json(&json::compact(&save)))
+        self.ask(Method::POST, "/flows", Payload::Json(&json::compact(&draft.save())))
             .map_err(|faults| draft.locate(faults))
     }
 
@@ -72,38 +76,18 @@ impl Client {
         self.get(&format!("/flows/{flow_key}/revisions/{revision_ref}"))
     }
 
+    pub fn flow(&self, flow_key: &FlowKey, revision_ref: Digest) -> Result<Flow, Faults> {
+        Flow::decode(&self.flow_revision(flow_key, revision_ref)?).map_err(|undecodable| undecodable.faults)
+    }
+
+    /// The JSON of a Flow's head, or of a Flow in an installed `package`.
+    pub fn open_flow(&self, flow_key: &FlowKey, package: Option<&str>) -> Result<Vec<u8>, Faults> {
+        let package = package.map(|name| format!("/packages/{}", escaped(name))).unwrap_or_default();
+        self.get(&format!("{package}/flows/{flow_key}"))
+    }
+
     pub fn target(&self, flow_key: &FlowKey, revision_ref: Digest) -> FlowTarget {
         FlowTarget::in_project(self.project.clone(), flow_key.clone(), revision_ref)
-    }
-
-    /// Returns the Run's JSON once it is on disk, and has ended or `wait` has passed.
-    pub fn submit(
-        &self,
-        target: FlowTarget,
-        inputs: &Inputs,
-        results: Vec<PortKey>,
-        command_id: Option<CommandId>,
-        wait: Duration,
-    ) -> Result<Vec<u8>, Faults> {
-        let command_id = command_id.unwrap_or_else(|| uuid::Uuid::now_v7().to_string().into());
-        let command = RunCommand::new(command_id, target, results).encode(inputs);
-        self.send(
-            Method::POST,
-            &format!("/v1/runs?waitMs={}", wait.as_millis()),
-            Payload::Json(&command),
-            whole,
-        )
-    }
-
-    /// The Run's JSON, once it has ended or `wait` has passed.
-    pub fn run(&self, run_ref: &RunRef, wait: Duration) -> Result<Vec<u8>, Faults> {
-        self.get(&format!("/runs/{}?waitMs={}", escaped(run_ref.as_str()), wait.as_millis()))
-    }
-
-    /// The Run's JSON, once it has ended.
-    pub fn cancel(&self, run_ref: &RunRef) -> Result<Vec<u8>, Faults> {
-        let path = self.in_project(&format!("/runs/{}/cancel", escaped(run_ref.as_str())));
-        self.send(Method::POST, &path, Payload::Nothing, whole)
     }
 
     /// The JSON of the entries that match.
@@ -163,6 +147,10 @@ impl Client {
 
     fn get(&self, route: &str) -> Result<Vec<u8>, Faults> {
         self.send(Method::GET, &self.in_project(route), Payload::Nothing, whole)
+    }
+
+    fn post(&self, route: &str, payload: Payload<'_>) -> Result<Vec<u8>, Faults> {
+        self.send(Method::POST, &self.in_project(route), payload, whole)
     }
 
     fn in_project(&self, route: &str) -> String {

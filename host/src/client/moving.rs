@@ -27,12 +27,19 @@ struct Index {
     flows: BTreeMap<FlowKey, Digest>,
     /// The `versionRef` of each `functions/HEX.json`.
     functions: Vec<Digest>,
+    /// The `revisionRef` of each `subflows/HEX.pxflow`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    subflows: Vec<Digest>,
     /// Pinned and not included.
     dependencies: Vec<Release>,
 }
 
 fn flow_path(folder: &Path, name: &FlowKey) -> std::path::PathBuf {
     folder.join("flows").join(format!("{name}.pxflow"))
+}
+
+fn subflow_path(folder: &Path, revision_ref: Digest) -> std::path::PathBuf {
+    folder.join("subflows").join(format!("{}.pxflow", revision_ref.hex()))
 }
 
 fn function_path(folder: &Path, version_ref: Digest) -> std::path::PathBuf {
@@ -58,10 +65,12 @@ impl Client {
         };
         let flows: BTreeMap<_, _> =
             documents.flows.iter().map(|flow| (name(&flow.flow_key), json::readable(flow))).collect();
+        let subflows: Vec<_> = documents.subflows.iter().map(json::readable).collect();
         let index = Index {
             schema_version: 1,
             flows: flows.iter().map(|(name, bytes)| (name.clone(), Digest::of_bytes(bytes))).collect(),
             functions: documents.functions.iter().map(ProjectFunction::version_ref).collect(),
+            subflows: subflows.iter().map(Digest::of_bytes).collect(),
             dependencies: documents.pinned(),
             source: documents.source,
         };
@@ -69,6 +78,9 @@ impl Client {
             flows.iter().try_for_each(|(name, bytes)| files::write_under(&flow_path(new, name), bytes))?;
             for (version_ref, function) in index.functions.iter().zip(&documents.functions) {
                 files::write_under(&function_path(new, *version_ref), json::readable(function))?;
+            }
+            for (revision_ref, bytes) in index.subflows.iter().zip(&subflows) {
+                files::write_under(&subflow_path(new, *revision_ref), bytes)?;
             }
             std::fs::write(new.join(INDEX), json::readable(&index))
         })?)
@@ -96,15 +108,23 @@ pub fn read_folder(folder: &Path) -> Result<Documents, Faults> {
             || Diagnostic::new(Code::StorageDamaged, format!("this is not the {listed} that {INDEX} lists"));
         (found == listed).then_some(()).ok_or_else(|| changed().help("it has been edited; export it again"))
     };
-    let (mut documents, mut faults) =
-        (Documents { source: index.source, flows: Vec::new(), functions: Vec::new() }, Faults::default());
-    for (name, revision_ref) in &index.flows {
-        documents.flows.extend(faults.note(files::decode(&flow_path(folder, name), |bytes| {
+    let (mut documents, mut faults) = (
+        Documents { source: index.source, flows: Vec::new(), functions: Vec::new(), subflows: Vec::new() },
+        Faults::default(),
+    );
+    let mut read_flow = |path: std::path::PathBuf, revision_ref: Digest| {
+        faults.note(files::decode(&path, |bytes| {
             let flow = Flow::decode(bytes).map_err(|undecodable| undecodable.faults)?;
-            matching(Digest::of_bytes(flow.encode()), *revision_ref)?;
+            matching(Digest::of_bytes(flow.encode()), revision_ref)?;
             Ok(flow.document().clone())
-        })));
-    }
+        }))
+    };
+    documents
+        .flows
+        .extend(index.flows.iter().filter_map(|(name, listed)| read_flow(flow_path(folder, name), *listed)));
+    documents
+        .subflows
+        .extend(index.subflows.iter().filter_map(|listed| read_flow(subflow_path(folder, *listed), *listed)));
     for version_ref in index.functions {
         documents.functions.extend(faults.note(files::decode(
             &function_path(folder, version_ref),

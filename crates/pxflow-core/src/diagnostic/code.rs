@@ -29,7 +29,7 @@ codes! {
     AmbiguousTarget = "PX_AMBIGUOUS_TARGET": "More than one thing could be meant, such as two Flows in one file.",
     CapabilityDenied = "PX_CAPABILITY_DENIED": "A target declares a capability that its Project has not granted.",
     CardinalityAmbiguous = "PX_CARDINALITY_AMBIGUOUS": "One input was given more than one value or source.",
-    CommandConflict = "PX_COMMAND_CONFLICT": "A `commandId` was sent again with a different body.",
+    CommandConflict = "PX_COMMAND_CONFLICT": "A `commandId` was sent again with a different body, or the command does not fit what its Run or Batch has come to.",
     ComponentContractMismatch = "PX_COMPONENT_CONTRACT_MISMATCH": "A built file or a package does not offer the world or contract that is expected of it.",
     ComponentFailed = "PX_COMPONENT_FAILED": "A Component failed, panicked, or returned what it did not declare.",
     ComponentNotFound = "PX_COMPONENT_NOT_FOUND": "The package or the built file has no Component of that key.",

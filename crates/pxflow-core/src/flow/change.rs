@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AuthoringMode, FlowDocument};
+use super::{AuthoringMode, Flow, FlowDocument, rebase};
 use crate::function::ProjectFunction;
 use crate::{Code, CommandId, Diagnostic, Digest, FlowTarget, Project};
 
@@ -17,6 +17,9 @@ pub struct FlowChange {
     pub commands: Vec<FlowCommand>,
     /// Function versions that the new revision pins, saved in the same transaction.
     pub functions: Vec<ProjectFunction>,
+    /// Revisions of other Flows that it pins, saved with it. They do not become heads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subflows: Vec<FlowDocument>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -50,6 +53,10 @@ pub struct ApplyFlowChange {
 pub struct SaveFlow {
     pub document: FlowDocument,
     pub functions: Vec<ProjectFunction>,
+    /// The revisions that it pins as Subflows, each after those that it pins itself. Whichever Project they
+    /// name, they become this one's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subflows: Vec<FlowDocument>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -61,14 +68,15 @@ pub struct FlowHead {
 }
 
 impl SaveFlow {
-    /// `own_ref` gives the document's own `revisionRef`, which a first save must name.
-    pub fn change(
-        self,
-        project: Project,
-        own_ref: impl FnOnce() -> Digest,
-        head: Option<&FlowHead>,
-    ) -> FlowChange {
-        let Self { document, functions } = self;
+    pub fn change(self, project: Project, head: Option<&FlowHead>) -> FlowChange {
+        let Self { mut document, functions, mut subflows } = self;
+        rebase(subflows.iter_mut().chain([&mut document]), &project);
+        // A first save names its own revision. A faulty document has none, and planning reports its faults.
+        let own_ref = || {
+            Digest::of_bytes(
+                Flow::new(document.clone(), &|_| Ok(None)).map(|it| it.encode()).unwrap_or_default(),
+            )
+        };
         let revision_ref = head.map_or_else(own_ref, |head| head.revision_ref);
         let target = FlowTarget::in_project(project, document.flow_key.clone(), revision_ref);
         let command = match head {
@@ -80,6 +88,7 @@ impl SaveFlow {
             expected_generation: head.map_or(0, |head| head.generation),
             commands: vec![command],
             functions,
+            subflows,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Turns what the Python SDK declares into a Flow and the Function versions that it pins.
 //!
 //! A draft is a document whose Project Functions have no `versionRef` yet, whose bindings may be literals,
-//! and whose settings are as a person wrote them.
+//! whose settings are as a person wrote them, and whose Subflows are named by the `id`s of other drafts.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Flow, NodeTarget};
+use super::{Flow, FlowDocument, NodeTarget, Placed, SaveFlow, SubflowTarget};
 use crate::component::CatalogEntry;
 use crate::function::ProjectFunction;
 use crate::json::{self, Json};
@@ -17,14 +17,17 @@ use crate::key::MAX_KEY_LENGTH;
 use crate::port::{Contract, Interface, Port, Ports};
 use crate::types::TypeDefinitions;
 use crate::value::Author;
-use crate::{Code, Diagnostic, Digest, Faults, Path};
+use crate::{Code, Diagnostic, Digest, Faults, FlowTarget, Path, Project, Scope};
 
 /// Stands for the version of a Function that is at fault, so that the rest can still be checked.
 static UNKNOWN: LazyLock<Digest> = LazyLock::new(|| Digest::of_bytes(""));
 
 pub struct Draft {
     pub flow: Flow,
+    /// Its own, and those of its Subflows.
     pub functions: Vec<ProjectFunction>,
+    /// Each after those that it pins.
+    pub subflows: Vec<FlowDocument>,
     /// The author's `file:line` for parts of the draft, by JSON Pointer.
     locations: BTreeMap<String, String>,
 }
@@ -32,13 +35,21 @@ pub struct Draft {
 /// A document alone, whose Functions its Project must already have.
 impl From<Flow> for Draft {
     fn from(flow: Flow) -> Self {
-        Self { flow, functions: Vec::new(), locations: BTreeMap::new() }
+        Self { flow, functions: Vec::new(), subflows: Vec::new(), locations: BTreeMap::new() }
     }
 }
 
 #[derive(Deserialize)]
 struct Declared {
+    #[serde(default)]
+    id: String,
     document: Value,
+    /// For a document that is already whole.
+    #[serde(default)]
+    saved: Option<Saved>,
+    /// Every Flow below this one, each after those that it places.
+    #[serde(default)]
+    subflows: Vec<Declared>,
     #[serde(default)]
     functions: Vec<Map<String, Value>>,
     /// What the author was told of each target in a package. Saving checks the Flow against the real ones.
@@ -47,6 +58,15 @@ struct Declared {
     #[serde(default)]
     locations: BTreeMap<String, String>,
 }
+
+#[derive(Deserialize)]
+struct Saved {
+    /// Its package, if it has one.
+    scope: Option<Scope>,
+}
+
+/// The Subflows that have been made, by their `id`s.
+type Children = HashMap<String, (SubflowTarget, Known)>;
 
 #[derive(Clone)]
 struct Known {
@@ -64,10 +84,49 @@ struct Targets {
 
 impl Draft {
     pub fn materialize(bytes: &[u8]) -> Result<Self, Faults> {
-        let Declared { mut document, functions, installed, mut locations } = serde_json::from_slice(bytes)
-            .map_err(|error| {
-                Diagnostic::new(Code::SchemaInvalid, format!("cannot read the declarations: {error}"))
-            })?;
+        let mut root: Declared = serde_json::from_slice(bytes).map_err(|error| {
+            Diagnostic::new(Code::SchemaInvalid, format!("cannot read the declarations: {error}"))
+        })?;
+        let (mut children, mut functions, mut subflows) = (Children::new(), Vec::new(), Vec::new());
+        for mut declared in std::mem::take(&mut root.subflows) {
+            let (id, saved) = (std::mem::take(&mut declared.id), declared.saved.take());
+            let flow = if saved.is_some() {
+                Flow::from_tree(&Json::of(&declared.document), &|_| Ok(None))?
+            } else {
+                let child = Self::one(declared, &children)?;
+                functions.extend(child.functions);
+                child.flow
+            };
+            let scope = saved.and_then(|saved| saved.scope);
+            if scope.is_none() {
+                subflows.push(flow.document().clone());
+            }
+            let target = SubflowTarget::Flow {
+                flow: FlowTarget {
+                    scope: scope.unwrap_or(Scope::Project { project: Project::DEFAULT.parse()? }),
+                    flow_key: flow.flow_key.clone(),
+                    revision_ref: Digest::of_bytes(flow.encode()),
+                },
+                semantic_digest: flow.semantic_digest(),
+            };
+            let records = flow.type_definitions.clone().into();
+            children.insert(id, (target, Known { interface: flow.wiring().interface.clone(), records }));
+        }
+        let mut draft = Self { subflows, ..Self::one(root, &children)? };
+        if !functions.is_empty() {
+            let mut versions: HashSet<_> = draft.functions.iter().map(ProjectFunction::version_ref).collect();
+            draft.functions.extend(functions.into_iter().filter(|it| versions.insert(it.version_ref())));
+        }
+        Ok(draft)
+    }
+
+    pub fn save(&self) -> SaveFlow {
+        let (functions, subflows) = (self.functions.clone(), self.subflows.clone());
+        SaveFlow { document: self.flow.document().clone(), functions, subflows }
+    }
+
+    fn one(declared: Declared, children: &Children) -> Result<Self, Faults> {
+        let Declared { mut document, functions, installed, mut locations, .. } = declared;
         let mut targets = Targets::default();
         for (index, mut function) in functions.into_iter().enumerate() {
             let path = format!("/functions/{index}");
@@ -89,11 +148,15 @@ impl Draft {
                 );
             }
         }
-        if let Some(Value::Array(nodes)) = document.get_mut("nodes") {
-            targets.pin(nodes);
-        }
+        let placed = targets.pin(&mut document, children);
         let Targets { functions, known, mut faults, .. } = targets;
-        let resolver = |target: &NodeTarget| Ok(known.get(target).map(|known| known.interface.clone()));
+        let resolver = |target: Placed<'_>| {
+            let known = match target {
+                Placed::Node(target) => known.get(target),
+                Placed::Subflow(target) => placed.get(&target.flow().revision_ref),
+            };
+            Ok(known.map(|known| known.interface.clone()))
+        };
         let flow = Flow::from_tree(&Json::of(&document), &resolver);
         // A setting that could not be converted has been reported, and left as it was.
         let reported: HashSet<_> = faults.iter().map(|fault| fault.path.clone()).collect();
@@ -106,7 +169,7 @@ impl Draft {
                 .cloned(),
         );
         match flow.ok().filter(|_| faults.is_empty()) {
-            Some(flow) => Ok(Self { flow, functions, locations }),
+            Some(flow) => Ok(Self { flow, functions, subflows: Vec::new(), locations }),
             None => Err(faults.map(|fault| locate(fault, &locations))),
         }
     }
@@ -174,13 +237,13 @@ impl Targets {
         Ok(version_ref)
     }
 
-    /// Gives each target its version, and each literal a constant Node at the end of the list.
-    fn pin(&mut self, nodes: &mut Vec<Value>) {
+    /// Gives each target its version, and each literal a constant Node at the end of the list. Returns the
+    /// Subflows that are placed, by revision.
+    fn pin(&mut self, document: &mut Value, children: &Children) -> HashMap<Digest, Known> {
         let mut keys: HashSet<String> =
-            nodes.iter().filter_map(|node| Some(node["nodeKey"].as_str()?.into())).collect();
-        let mut constants = Vec::new();
-        for (index, node) in nodes.iter_mut().enumerate() {
-            let node_key = node["nodeKey"].as_str().unwrap_or_default().to_owned();
+            entries(document, "nodes").filter_map(|node| Some(node["nodeKey"].as_str()?.into())).collect();
+        let (mut constants, mut placed, mut packages) = (Vec::new(), HashMap::new(), Vec::new());
+        for (index, node) in entries(document, "nodes").enumerate() {
             if node["target"]["kind"] == "projectFunction" {
                 let version = node["target"]["functionKey"].as_str().and_then(|key| self.versions.get(key));
                 node["target"]["versionRef"] = json!(version.unwrap_or(&UNKNOWN));
@@ -193,19 +256,54 @@ impl Targets {
                 *settings =
                     self.settings(declared, std::mem::take(settings), &format!("/nodes/{index}/settings"));
             }
-            let Some(Value::Object(bindings)) = node.get_mut("inputBindings") else { continue };
-            for (port_key, binding) in bindings.iter_mut().filter(|(_, binding)| binding["kind"] == "literal")
-            {
-                let path = format!("/nodes/{index}/inputBindings/{port_key}");
-                let constant =
-                    known.as_ref().and_then(|known| self.constant(known, port_key, &binding["value"], &path));
-                let key = unused_key(&format!("{node_key}_{port_key}"), &mut keys);
-                *binding = json!({"kind": "nodeResult", "nodeKey": key, "portKey": "value"});
-                let target = json!({"kind": "projectFunction", "functionKey": "constant", "versionRef": constant.unwrap_or(*UNKNOWN)});
-                constants.push(json!({"nodeKey": key, "target": target, "inputBindings": {}}));
+            constants.extend(self.literals(
+                node,
+                "nodeKey",
+                known.as_ref(),
+                &format!("/nodes/{index}"),
+                &mut keys,
+            ));
+        }
+        for (index, subflow) in entries(document, "externalSubflows").enumerate() {
+            let Some((target, known)) = subflow["target"].as_str().and_then(|id| children.get(id)) else {
+                continue;
+            };
+            subflow["target"] = json::to_value(target);
+            placed.insert(target.flow().revision_ref, known.clone());
+            if let Scope::Dependency { package } = &target.flow().scope {
+                packages.push(json::to_value(package));
+            }
+            let path = format!("/externalSubflows/{index}");
+            constants.extend(self.literals(subflow, "subflowKey", Some(known), &path, &mut keys));
+        }
+        for (member, more) in [("nodes", constants), ("dependencies", packages)] {
+            if let Some(Value::Array(list)) = document.get_mut(member) {
+                list.extend(more);
             }
         }
-        nodes.extend(constants);
+        placed
+    }
+
+    /// Binds the literals of a Node or a Subflow to constant Nodes, and returns those.
+    fn literals(
+        &mut self,
+        step: &mut Value,
+        key_member: &str,
+        known: Option<&Known>,
+        path: &str,
+        keys: &mut HashSet<String>,
+    ) -> Vec<Value> {
+        let step_key = step[key_member].as_str().unwrap_or_default().to_owned();
+        let bindings = step.get_mut("inputBindings").and_then(Value::as_object_mut).into_iter().flatten();
+        let constants = bindings.filter(|(_, binding)| binding["kind"] == "literal").map(|(port_key, binding)| {
+            let path = format!("{path}/inputBindings/{port_key}");
+            let constant = known.and_then(|known| self.constant(known, port_key, &binding["value"], &path));
+            let key = unused_key(&format!("{step_key}_{port_key}"), keys);
+            *binding = json!({"kind": "nodeResult", "nodeKey": key, "portKey": "value"});
+            let target = json!({"kind": "projectFunction", "functionKey": "constant", "versionRef": constant.unwrap_or(*UNKNOWN)});
+            json!({"nodeKey": key, "target": target, "inputBindings": {}})
+        });
+        constants.collect()
     }
 
     /// By key and in canonical form. Wiring reports a name that is not declared.
@@ -233,6 +331,10 @@ impl Targets {
         let added = self.add(&constant_function(Option::as_ref(&consumer.records), &contract.port, &value));
         self.faults.note(added)
     }
+}
+
+fn entries<'a>(document: &'a mut Value, member: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    document.get_mut(member).and_then(Value::as_array_mut).into_iter().flatten()
 }
 
 fn constant_function(records: Option<&TypeDefinitions>, port: &Port, value: &crate::value::Value) -> Value {

@@ -6,10 +6,12 @@ mod document;
 mod draft;
 mod presentation;
 mod settings;
+mod subflows;
 mod wiring;
 
 pub use change::*;
 pub use codec::{DetectedFormat, Flow, MAX_DOCUMENT_BYTES, Recovery, Undecodable};
 pub use document::*;
 pub use draft::Draft;
-pub use wiring::{Link, Resolver, Source, Wiring};
+pub use subflows::{Nesting, pinned_below, rebase};
+pub use wiring::{Link, Placed, Resolver, Source, Wiring};

@@ -5,19 +5,25 @@ use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{Binding, FlowDocument, NodeTarget, settings};
+use super::{Binding, FlowDocument, NodeTarget, SubflowTarget, settings};
 use crate::diagnostic::listed;
 use crate::port::{Contract, Interface, Ports};
 use crate::types::{Closure, Shape};
 use crate::value::{Author, Value};
 use crate::{Code, Diagnostic, Faults, Path, PortKey};
 
+#[derive(Clone, Copy)]
+pub enum Placed<'a> {
+    Node(&'a NodeTarget),
+    Subflow(&'a SubflowTarget),
+}
+
 /// Gives the ports of a target, `None` where they cannot be known here, or the reason it is unusable.
-pub type Resolver<'a> = dyn Fn(&NodeTarget) -> Result<Option<Arc<Interface>>, Diagnostic> + 'a;
+pub type Resolver<'a> = dyn Fn(Placed<'_>) -> Result<Option<Arc<Interface>>, Diagnostic> + 'a;
 
 #[derive(Clone, Debug)]
 pub struct Wiring {
-    pub interface: Interface,
+    pub interface: Arc<Interface>,
     /// The links into each step. Steps are the Nodes and then the Subflows, in the document's order.
     pub steps: Vec<Vec<Link>>,
     /// The link into each public result, in order.
@@ -92,7 +98,7 @@ pub fn wire(document: &FlowDocument, resolver: &Resolver<'_>, faults: &mut Fault
     });
     let settings = settings.collect();
     Wiring {
-        interface: Interface { inputs, results, settings: None },
+        interface: Interface { inputs, results, settings: None }.into(),
         steps: step_links,
         results: result_links,
         settings,
@@ -101,23 +107,17 @@ pub fn wire(document: &FlowDocument, resolver: &Resolver<'_>, faults: &mut Fault
 
 fn steps<'a>(document: &'a FlowDocument, resolver: &Resolver<'_>, faults: &mut Faults) -> Vec<Step<'a>> {
     let nodes = document.nodes.iter().enumerate().map(|(index, node)| {
-        let path = format!("/nodes/{index}");
-        let interface =
-            faults.note(resolver(&node.target).map_err(|fault| fault.at(format!("{path}/target"))));
-        Step {
-            key: node.node_key.as_str(),
-            path,
-            bindings: &node.input_bindings,
-            interface: interface.flatten(),
-        }
+        (format!("/nodes/{index}"), node.node_key.as_str(), Placed::Node(&node.target), &node.input_bindings)
     });
-    let subflows = document.external_subflows.iter().enumerate().map(|(index, subflow)| Step {
-        key: subflow.subflow_key.as_str(),
-        path: format!("/externalSubflows/{index}"),
-        bindings: &subflow.input_bindings,
-        interface: None,
+    let subflows = document.external_subflows.iter().enumerate().map(|(index, subflow)| {
+        let (key, target) = (subflow.subflow_key.as_str(), Placed::Subflow(&subflow.target));
+        (format!("/externalSubflows/{index}"), key, target, &subflow.input_bindings)
     });
-    nodes.chain(subflows).collect()
+    let steps = nodes.chain(subflows).map(|(path, key, target, bindings)| {
+        let interface = faults.note(resolver(target).map_err(|fault| fault.at(format!("{path}/target"))));
+        Step { key, path, bindings, interface: interface.flatten() }
+    });
+    steps.collect()
 }
 
 fn index<'a>(

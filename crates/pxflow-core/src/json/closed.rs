@@ -20,6 +20,17 @@ pub fn decode<T: DeserializeOwned + JsonSchema + 'static>(bytes: &[u8]) -> Resul
     from_tree(&Json::parse(bytes)?)
 }
 
+/// Checks all of a `T`, and hands back its large `member` as a tree. The type must ignore that member.
+pub(crate) fn decode_apart<'a, T: DeserializeOwned + JsonSchema + 'static>(
+    bytes: &'a [u8],
+    member: &str,
+) -> Result<(T, Json<'a>), Faults> {
+    let mut tree = Json::parse(bytes)?;
+    check::<T>(&tree)?;
+    let apart = tree.get_mut(member).map_or(Json::Null, |apart| std::mem::replace(apart, Json::Null));
+    Ok((read(&tree)?, apart))
+}
+
 pub fn from_tree<T: DeserializeOwned + JsonSchema + 'static>(tree: &Json<'_>) -> Result<T, Faults> {
     check::<T>(tree)?;
     Ok(read(tree)?)

@@ -8,7 +8,8 @@ mod write;
 
 pub use closed::generator;
 pub use closed::{check, decode, from_tree};
-pub(crate) use closed::{read, read_and_interpret};
+pub(crate) use closed::{decode_apart, read, read_and_interpret};
 pub use tree::Json;
 pub(crate) use walk::TypedValue;
+pub(crate) use write::compact_with;
 pub use write::{canonical, compact, raw, readable, to_value};

@@ -17,6 +17,12 @@ pub fn compact(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect(ALWAYS)
 }
 
+/// An object, with one more `member` whose value is already JSON.
+pub(crate) fn compact_with(object: &impl Serialize, member: &str, json: &str) -> String {
+    let rest = compact(object);
+    [&rest[..rest.len() - 1], ",\"", member, "\":", json, "}"].concat()
+}
+
 pub fn raw(value: &impl Serialize) -> Box<serde_json::value::RawValue> {
     serde_json::value::to_raw_value(value).expect(ALWAYS)
 }

@@ -23,6 +23,9 @@ pub struct RunCommand {
     /// A set. Only the Nodes that these need are run.
     pub requested_results: Vec<PortKey>,
     pub reason: Reason,
+    /// Compute every Node, whatever the Node cache holds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refresh: bool,
 }
 
 /// A value with its port's exact type and unit.
@@ -44,24 +47,26 @@ pub enum Reason {
 
 impl RunCommand {
     pub fn new(command_id: CommandId, target: FlowTarget, requested_results: Vec<PortKey>) -> Self {
-        Self { command_id, target, _inputs: IgnoredAny, requested_results, reason: Reason::User }
+        Self {
+            command_id,
+            target,
+            _inputs: IgnoredAny,
+            requested_results,
+            reason: Reason::User,
+            refresh: false,
+        }
     }
 
     /// The command, and its inputs for [`Inputs::from_wire`].
     pub fn decode(bytes: &[u8]) -> Result<(Self, Json<'_>), Faults> {
-        let mut tree = Json::parse(bytes)?;
-        json::check::<Self>(&tree)?;
-        let inputs =
-            tree.get_mut("inputs").map_or(Json::Null, |inputs| std::mem::replace(inputs, Json::Null));
-        let mut command: Self = json::read(&tree)?;
+        let (mut command, inputs) = json::decode_apart::<Self>(bytes, "inputs")?;
         command.requested_results.sort();
         command.requested_results.dedup();
         Ok((command, inputs))
     }
 
     pub fn encode(&self, inputs: &Inputs) -> String {
-        let rest = json::compact(self);
-        [&rest[..rest.len() - 1], ",\"inputs\":", inputs.payload(), "}"].concat()
+        json::compact_with(self, "inputs", inputs.payload())
     }
 
     /// Tells a retry of this command from another that reuses its `commandId`.

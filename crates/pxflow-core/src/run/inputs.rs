@@ -25,6 +25,18 @@ impl Inputs {
         })
     }
 
+    /// From a Batch's case, where each value stands alone and is in its port's unit.
+    pub fn from_values(ports: &Ports, inputs: &Json<'_>) -> Result<Self, Faults> {
+        let given = inputs.members().iter().map(|(key, json)| (&**key, ports.position(key), json));
+        Self::collect(ports, given, |contract, json, path| contract.read(json, Author::Program, path))
+    }
+
+    /// What [`Inputs::from_values`] reads.
+    pub fn values(&self, ports: &Ports) -> String {
+        let given = ports.iter().zip(&self.values);
+        value::object(given.filter_map(|(contract, value)| Some((contract.key(), value.as_ref()?.as_str()))))
+    }
+
     /// From what a person gave: by key or symbol, and in any unit that converts.
     pub fn from_person<'a>(
         ports: &Ports,
@@ -114,10 +126,9 @@ fn check_declared(contract: &Contract, wire: &Json<'_>, path: &Path<'_>) -> Resu
 fn payload(ports: &Ports, values: &[Option<Value>]) -> String {
     let mut members: Vec<_> = (ports.iter().zip(values))
         .filter_map(|(contract, value)| {
-            let (ty, unit) =
-                (json::canonical(&contract.port.ty), contract.port.unit.as_ref().map(json::compact));
+            let (ty, unit) = (contract.canonical_type(), contract.port.unit.as_ref().map(json::compact));
             let members =
-                [("type", Some(&*ty)), ("unit", unit.as_deref()), ("value", Some(value.as_ref()?.as_str()))];
+                [("type", Some(ty)), ("unit", unit.as_deref()), ("value", Some(value.as_ref()?.as_str()))];
             Some((
                 contract.key(),
                 value::object(members.into_iter().filter_map(|(key, text)| Some((key, text?)))),

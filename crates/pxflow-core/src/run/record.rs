@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{History, Reason, RunState, WireValue};
+use super::{Approval, Attempt, AttemptState, History, Membership, Reason, Reuse, RunState, WireValue};
 use crate::flow::NodeTarget;
-use crate::{Digest, Faults, FlowKey, NodeKey, PortKey, RunRef, SnapshotRef};
+use crate::{Digest, Faults, FlowKey, NodePath, PortKey, RunRef, SnapshotRef};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -19,13 +19,29 @@ pub struct Run {
     pub input_digest: Digest,
     pub requested_results: Vec<PortKey>,
     pub reason: Reason,
+    /// Whether it was asked to reuse nothing from the Node cache.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refresh: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch: Option<Membership>,
     pub state: RunState,
     pub history: History,
+    /// It has effects, and stays queued until someone approves it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_approval: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result_snapshot_ref: Option<SnapshotRef>,
     pub diagnostics: Faults,
     /// Once the Run has ended, each Node that started, in the order that they ended.
     pub tasks: Vec<Task>,
+    /// Once it has ended, each Attempt of a Node with effects, in no particular order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<Attempt>,
+    /// Once it has ended, each Attempt that a fault of the host cut short.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub interruptions: Vec<Attempt>,
     /// While it runs: the latest report of each running Node that has made one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub progress: Vec<NodeProgress>,
@@ -33,6 +49,46 @@ pub struct Run {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<ResultSnapshot>")]
     pub snapshot: Option<Box<RawValue>>,
+}
+
+impl Run {
+    pub fn created(
+        run_ref: RunRef,
+        flow_key: FlowKey,
+        flow_revision_ref: Digest,
+        input_digest: Digest,
+        requested_results: Vec<PortKey>,
+        history: History,
+    ) -> Self {
+        Self {
+            run_ref,
+            flow_key,
+            flow_revision_ref,
+            input_digest,
+            requested_results,
+            reason: Reason::User,
+            refresh: false,
+            batch: None,
+            state: history.state(),
+            history,
+            awaits_approval: false,
+            approval: None,
+            result_snapshot_ref: None,
+            diagnostics: Faults::default(),
+            tasks: Vec::new(),
+            effects: Vec::new(),
+            interruptions: Vec::new(),
+            progress: Vec::new(),
+            snapshot: None,
+        }
+    }
+
+    /// Shows those that its Tasks do not already tell of.
+    pub fn show_attempts(&mut self, attempts: Vec<Attempt>) {
+        (self.effects, self.interruptions) = (attempts.into_iter())
+            .filter(|attempt| attempt.effect_ref.is_some() || attempt.state == AttemptState::Interrupted)
+            .partition(|attempt| attempt.effect_ref.is_some());
+    }
 }
 
 /// A Run in a list.
@@ -44,10 +100,12 @@ pub struct RunSummary {
     pub state: RunState,
     pub created_at_micros: i64,
     pub ended_at_micros: Option<i64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_approval: bool,
 }
 
 impl RunSummary {
-    pub fn new(run_ref: RunRef, flow_key: FlowKey, history: &History) -> Self {
+    pub fn new(run_ref: RunRef, flow_key: FlowKey, history: &History, awaits_approval: bool) -> Self {
         let (state, [created_at_micros, last]) = (history.state(), history.span());
         Self {
             run_ref,
@@ -55,6 +113,7 @@ impl RunSummary {
             state,
             created_at_micros,
             ended_at_micros: state.is_terminal().then_some(last),
+            awaits_approval,
         }
     }
 }
@@ -62,7 +121,7 @@ impl RunSummary {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeProgress {
-    pub node_key: NodeKey,
+    pub node_key: NodePath,
     pub fraction: f64,
     pub message: String,
 }
@@ -71,16 +130,38 @@ pub struct NodeProgress {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Task {
-    pub node_key: NodeKey,
+    pub node_key: NodePath,
     pub state: RunState,
     /// From 1. Only a fault of the host leads to another.
     pub attempt: u32,
     pub fuel: u64,
     pub memory_bytes: u64,
     pub micros: u64,
+    /// Whether its results came from the Node cache, or why not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reuse: Option<Reuse>,
+    /// The Run that computed them, and printed its log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reused_from: Option<RunRef>,
     /// What the body printed.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub log: String,
+}
+
+impl Task {
+    pub fn running(node_key: NodePath, attempt: u32) -> Self {
+        Self {
+            node_key,
+            state: RunState::Running,
+            attempt,
+            fuel: 0,
+            memory_bytes: 0,
+            micros: 0,
+            reuse: None,
+            reused_from: None,
+            log: String::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -124,7 +205,7 @@ pub struct ArtifactProvenance {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ArtifactSource {
-    pub node_key: NodeKey,
+    pub node_key: NodePath,
     pub result_key: PortKey,
 }
 
@@ -140,10 +221,13 @@ pub struct Environment {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeProvenance {
-    pub node_key: NodeKey,
+    pub node_key: NodePath,
     pub target: NodeTarget,
     /// A Project Function's explicit version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     pub attempt: u32,
+    /// The Run that computed its results, where they came from the Node cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reused_from: Option<RunRef>,
 }

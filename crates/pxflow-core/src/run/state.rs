@@ -84,6 +84,10 @@ impl History {
         self.0.last().map_or(RunState::Created, |last| last.state)
     }
 
+    pub fn includes(&self, state: RunState) -> bool {
+        self.0.iter().any(|transition| transition.state == state)
+    }
+
     /// The times of its first and its last transition.
     pub fn span(&self) -> [i64; 2] {
         [self.0.first(), self.0.last()].map(|transition| transition.map_or(0, |it| it.at_micros))

@@ -47,6 +47,11 @@ impl Value {
         writer.finish().map(|text| Self(text.into()))
     }
 
+    /// A value that was read once, and has since been kept under a digest.
+    pub fn recorded(text: &RawValue) -> Self {
+        Self(text.get().into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

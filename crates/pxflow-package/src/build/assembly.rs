@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{Seek, Write};
 
 use pxflow_core::capability::Capability;
+use pxflow_core::flow::{Flow, FlowDocument};
 use pxflow_core::function::ProjectFunction;
 use pxflow_core::{Code, Diagnostic, Digest, Faults, json};
 use serde::Serialize;
@@ -89,6 +90,22 @@ impl<'a> Assembly<'a> {
                 self.ask_for(&function.descriptor.capabilities);
                 let digest = self.add_document(&path, &function)?;
                 added.insert(path, digest);
+            }
+        }
+        Ok(added)
+    }
+
+    /// Adds each of `subflows` once, unless it is among `flows`. Returns their paths and digests.
+    pub fn add_subflows(
+        &mut self,
+        subflows: &[FlowDocument],
+        flows: &[Flow],
+    ) -> Result<BTreeMap<String, Digest>, Faults> {
+        let mut added = BTreeMap::new();
+        for document in subflows.iter().filter(|it| !flows.iter().any(|flow| flow.document() == *it)) {
+            let path = layout::SUBFLOWS.path(&Digest::of_bytes(json::readable(document)).hex());
+            if !added.contains_key(&path) {
+                added.insert(path.clone(), self.add_document(&path, document)?);
             }
         }
         Ok(added)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{Cursor, Seek, Write};
 
-use pxflow_core::flow::Flow;
+use pxflow_core::flow::{Flow, FlowDocument};
 use pxflow_core::function::ProjectFunction;
 use pxflow_core::{Code, Diagnostic, Digest, Faults, Project};
 use serde_json::json;
@@ -19,6 +19,8 @@ pub struct ProjectBuilder {
     pub source: Project,
     /// One revision of each.
     pub flows: Vec<Flow>,
+    /// The revisions that they pin as Subflows.
+    pub subflows: Vec<FlowDocument>,
     /// The Function versions that the Flows pin.
     pub project_functions: Vec<ProjectFunction>,
     /// Must hold no secret, grant or host path.
@@ -37,6 +39,7 @@ impl ProjectBuilder {
             header,
             source,
             flows: Vec::new(),
+            subflows: Vec::new(),
             project_functions: Vec::new(),
             settings: json!({}),
             packages: Vec::new(),
@@ -76,6 +79,7 @@ impl ProjectBuilder {
             assembly.add_file(path, source)?;
         }
         let mut dependencies = assembly.add_functions(&self.project_functions)?;
+        dependencies.extend(assembly.add_subflows(&self.subflows, &self.flows)?);
         let packages = self.embed(&mut assembly)?;
         dependencies
             .insert(layout::DEPENDENCIES.into(), assembly.add_document(layout::DEPENDENCIES, &packages)?);

@@ -5,7 +5,7 @@ use std::io::{Seek, Write};
 use pxflow_core::component::{
     ComponentDeclaration, ComponentPresentation, ComponentV1, Description, PortV1, Tables,
 };
-use pxflow_core::flow::Flow;
+use pxflow_core::flow::{Flow, FlowDocument};
 use pxflow_core::function::{ExecutionPolicy, ProjectFunction};
 use pxflow_core::port::Port;
 use pxflow_core::{Diagnostic, Faults};
@@ -24,6 +24,8 @@ pub struct Builder {
     /// Code and data, each with its path in the package, under `content/`.
     pub files: Vec<(String, Source)>,
     pub flows: Vec<Flow>,
+    /// The revisions that they pin as Subflows.
+    pub subflows: Vec<FlowDocument>,
     /// The Function versions that the Flows pin.
     pub project_functions: Vec<ProjectFunction>,
     pub python_dependencies: Vec<String>,
@@ -39,6 +41,7 @@ impl Builder {
             executor_entry: executor_entry.into(),
             files: Vec::new(),
             flows: Vec::new(),
+            subflows: Vec::new(),
             project_functions: Vec::new(),
             python_dependencies: Vec::new(),
             v1: false,
@@ -66,6 +69,7 @@ impl Builder {
         for flow in &self.flows {
             assembly.add_document(&layout::FLOWS.path(flow.flow_key.as_str()), flow.document())?;
         }
+        assembly.add_subflows(&self.subflows, &self.flows)?;
         assembly.add_functions(&self.project_functions)?;
         for (path, source) in &self.files {
             assembly.add_file(path, source)?;

@@ -74,8 +74,8 @@ def _results(snapshot: Json, document: Json | None) -> Markup:
 
 def _effects(effects: list[Json]) -> Markup:
     def reconciliation(found: Json) -> Markup:
-        outcome = "not applied" if found["outcome"] == "notApplied" else found["outcome"]
-        evidence = (str(found.get(member) or "") for member in ("source", "externalId", "lookupTime"))
+        outcome = "not applied" if found["outcome"] == "not-applied" else found["outcome"]
+        evidence = (found["evidence"][member] for member in ("source", "externalIdentifier", "lookupTime"))
         return join([outcome, muted(join(evidence, " · "))], " · ")
 
     # Those that wait for a person come first, so that they are the last to be left out.

@@ -19,6 +19,7 @@ use crate::call::HostFault;
 
 pub struct Folders {
     mounts: Vec<Mount>,
+    granted: Vec<Mount>,
     artifacts: Vec<(Digest, PathBuf)>,
     scratch_root: Arc<Path>,
     scratch: Option<Scratch>,
@@ -30,18 +31,25 @@ pub struct Folders {
 impl Folders {
     pub fn new(
         mounts: Vec<Mount>,
+        granted: Vec<Mount>,
         artifacts: Vec<(Digest, PathBuf)>,
         scratch_root: Arc<Path>,
         allowance: Allowance,
     ) -> Self {
         Self {
             mounts,
+            granted,
             artifacts,
             scratch_root,
             scratch: None,
             opened: Vec::new(),
             quota: Quota::new(allowance),
         }
+    }
+
+    /// A guest gets all its folders at once, so using any file counts.
+    pub fn used_grants(&self) -> bool {
+        self.scratch.is_some() && !self.granted.is_empty()
     }
 
     pub fn into_scratch(self) -> Option<Scratch> {
@@ -52,7 +60,7 @@ impl Folders {
         let failed = |path: &Path, error| HostFault(format!("cannot use {}: {error}", path.display()));
         let scratch = Scratch::create(&self.scratch_root, &self.artifacts)
             .map_err(|error| failed(&self.scratch_root, error))?;
-        for mount in self.scratch.insert(scratch).mounts().iter().chain(&self.mounts) {
+        for mount in self.scratch.insert(scratch).mounts().iter().chain(&self.granted).chain(&self.mounts) {
             self.opened.push((open(mount).map_err(|error| failed(&mount.host, error))?, mount.guest.clone()));
         }
         Ok(())

@@ -35,8 +35,23 @@ impl Writer {
         let end = start.saturating_add(bytes.len() as u64);
         self.quota.settled().resize(&self.file, length, end.max(length))?;
         self.position = self.position.map(|_| end);
+        #[cfg(unix)]
+        if self.position.is_none() {
+            return Ok(append(&self.file, bytes));
+        }
         Ok((&*self.file).seek(SeekFrom::Start(start)).and_then(|_| (&*self.file).write_all(bytes)))
     }
+}
+
+/// Another call may be appending too, and only the kernel can find the end and write there in one step.
+#[cfg(unix)]
+fn append(mut file: &File, bytes: &[u8]) -> io::Result<()> {
+    use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
+    let flags = fcntl_getfl(file)?;
+    fcntl_setfl(file, flags | OFlags::APPEND)?;
+    let written = file.write_all(bytes);
+    fcntl_setfl(file, flags)?;
+    written
 }
 
 fn failed(error: io::Error) -> StreamError {

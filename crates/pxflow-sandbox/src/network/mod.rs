@@ -9,6 +9,7 @@ use bytes::Bytes;
 use http::header::{self, HeaderMap, HeaderName};
 use http::{Method, StatusCode};
 use http_body_util::{BodyExt, Limited};
+use pxflow_core::run::Reuse;
 use reqwest::{Request, Url};
 use tokio::sync::Semaphore;
 use wasmtime_wasi_http::{
@@ -18,6 +19,7 @@ use wasmtime_wasi_http::{
 pub use self::transport::enable_tls;
 use self::transport::{Prohibited, causes};
 use crate::authority::{Denial, Denials, HostGrant};
+use crate::observed::Observer;
 use crate::world::pipelinexlab::guest::host::Response;
 
 /// Of what the host holds whole: any request's body, and the response of a `fetch`.
@@ -31,6 +33,7 @@ pub struct Network(Arc<Shared>);
 struct Shared {
     hosts: Vec<HostGrant>,
     denials: Denials,
+    observer: Observer,
     exchanges: Arc<Semaphore>,
 }
 
@@ -44,8 +47,13 @@ fn other(error: &(dyn std::error::Error + 'static)) -> Failed {
 }
 
 impl Network {
-    pub fn new(hosts: Vec<HostGrant>, denials: Denials) -> Self {
-        Self(Arc::new(Shared { hosts, denials, exchanges: Arc::new(Semaphore::new(MAX_EXCHANGES)) }))
+    pub fn new(hosts: Vec<HostGrant>, denials: Denials, observer: Observer) -> Self {
+        Self(Arc::new(Shared {
+            hosts,
+            denials,
+            observer,
+            exchanges: Arc::new(Semaphore::new(MAX_EXCHANGES)),
+        }))
     }
 
     /// The URL that is checked is the very one that is sent to, so no two parsers can disagree.
@@ -56,6 +64,7 @@ impl Network {
         mut headers: HeaderMap,
         body: Bytes,
     ) -> Result<reqwest::Response, Failed> {
+        self.0.observer.note(Reuse::Network);
         let (name, port) =
             (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
         if !matches!(url.scheme(), "http" | "https") {

@@ -19,6 +19,8 @@ pub use self::install::Progress;
 use self::interpreter::Interpreter;
 use crate::{Authority, Mount, Outcome, Sandbox, Stop, Values, engine};
 
+/// As in the runner's `generators.py`.
+const SEED_BYTES: usize = 32;
 const SOURCE_FOLDER: &str = "/src";
 /// Where every kind of guest sees its package's files.
 pub const PACKAGE_FOLDER: &str = "/package";
@@ -117,8 +119,10 @@ impl Python {
         authority: Authority,
     ) -> Outcome {
         let image = self.images.get(&self.interpreter, owner, &program.imports).await;
+        // The runner seeds the image's generators from these, so that only a draw from one is seen as randomness.
+        let code = [&program.code[..], &rand::random::<[u8; SEED_BYTES]>()].concat();
         let call = self.interpreter.call(&image, authority, &[], async |store, guest| {
-            guest.call_execute(store, &program.code, inputs, settings.as_bytes()).await
+            guest.call_execute(store, &code, inputs, settings.as_bytes()).await
         });
         call.await
     }

@@ -83,7 +83,8 @@ def bind(
                 "tells where the code is on this machine, and the sandbox has none of its files",
                 "read the data into a constant outside the Function, or pass it as an input",
             )
-        if value is ABSENT:
+        # IPython gives every notebook an `open` of its own, which only guards its streams.
+        if value is ABSENT or (name == "open" and value is _ipython_open()):
             return
         if can_hold_data(value):
             edits.check_global(namespace, name)
@@ -95,6 +96,10 @@ def bind(
         script.emit(f"{stand_in(script, namespace)}.{name} = {expression}")
 
     script.later(f"`{prefix}{name}`", location, work)
+
+
+def _ipython_open() -> object:
+    return getattr(sys.modules.get("IPython.core.interactiveshell"), "_modified_open", ABSENT)
 
 
 def can_hold_data(value: object) -> bool:

@@ -80,6 +80,8 @@ def _choose(module: ModuleType, file: str, key: str | None) -> Flow:
     keys = [flow.key for flow in flows]
     matching = [flow for flow in flows if key in (None, flow.key)]
     chosen = [flow for flow in matching if flow._module == FILE_MODULE] or matching
+    placed = {below for flow in chosen for below in flow._below()}
+    chosen = [flow for flow in chosen if flow not in placed]
     if len(chosen) == 1:
         return chosen[0]
     if chosen:

@@ -8,7 +8,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from random import Random
+    from types import ModuleType
 
     # A `result<values, failure>` of `wit/world.wit`, member by member.
     Reply = tuple[int, bytes, bytes] | tuple[int, bytes, bytes, bytes, int]
@@ -40,18 +40,21 @@ _SPARE_HEAP_BYTES = 1 << 20
 # The flags and source hash of PEP 552, for bytecode that is never compared with its source.
 _UNCHECKED = b"\x01" + bytes(11)
 
-_generators: "list[Random]" = []
+# Only in an image that holds `random`.
+_generators: "ModuleType | None" = None
 _execute: "Callable[[bytes, bytes, bytes, bytes], tuple[bytes, bytes]]"
 
 
 def execute(program: bytes, inputs: bytes, data: bytes, settings: bytes) -> "Reply":
-    # The image froze these, and every call would draw the same numbers.
-    for generator in _generators:
-        generator.seed()
+    if _generators:
+        _generators.seed(program)
     try:
-        return 0, *_execute(program, inputs, data, settings)
+        results = _execute(program, inputs, data, settings)
     except Exception as error:
         return _failed(error)
+    if _generators:
+        _generators.settle()
+    return 0, *results
 
 
 def prepare(task: bytes, request: bytes) -> "Reply":
@@ -95,7 +98,7 @@ def _failed(error: Exception) -> "Reply":
 
 def _preload(request: bytes) -> bytes:
     """Imports modules for an image, and returns the names of all that it will hold."""
-    global _execute
+    global _execute, _generators
     import contextlib
     import gc
     import importlib
@@ -112,8 +115,9 @@ def _preload(request: bytes) -> bytes:
             importlib.import_module(name)
     os.chdir("/tmp")
     gc.collect()
-    if random := sys.modules.get("random"):
-        _generators[:] = [item for item in gc.get_objects() if issubclass(type(item), random.Random)]
+    if "random" in sys.modules:
+        _generators = importlib.import_module("pipelinexlab._runner.generators")
+        _generators.find()
     modules = json.dumps(sorted(sys.modules)).encode()
     bytes(_SPARE_HEAP_BYTES)
     # A collection then visits only a call's own objects, and dirties none of the image's pages.

@@ -69,6 +69,7 @@ pub async fn build(authoring: &Authoring, folder: &Path, out: &Path, v1: bool) -
             let mut builder = Builder::new(header, description, entry);
             for draft in drafts {
                 builder.project_functions.extend(draft.functions);
+                builder.subflows.extend(draft.subflows);
                 builder.flows.push(draft.flow);
             }
             builder

@@ -1,7 +1,9 @@
 //! The HTTP API: each route is one call to the service.
 
 mod administration;
+mod batches;
 mod packages;
+mod runs;
 
 use std::fs::File;
 use std::sync::Arc;
@@ -10,7 +12,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::extract::State;
 use axum::routing::{get, post, put};
-use pxflow_core::{Code, Diagnostic, Digest, FlowKey, Project, RunRef};
+use pxflow_core::{Code, Diagnostic, Digest, FlowKey, Project};
 use serde::Deserialize;
 
 use super::wire::{Answer, Body, Named, Refused, Search, answer, file_response, json_response, receive};
@@ -28,14 +30,28 @@ pub fn router(supervisor: Arc<Supervisor>) -> Router {
         .route("/v1/stop", post(stop))
         .route("/v1/flow-changes/plan", post(plan_flow_change))
         .route("/v1/flow-changes/apply", post(apply_flow_change))
-        .route("/v1/runs", post(submit_run))
+        .route("/v1/runs", post(runs::submit))
+        .route("/v1/batches", post(batches::submit))
         .route(&in_project(""), put(create_project))
         .route(&in_project("/flows"), post(save_flow))
         .route(&in_project("/flows/{flowKey}"), get(flow_head))
         .route(&in_project("/flows/{flowKey}/revisions/{revisionRef}"), get(flow_revision))
-        .route(&in_project("/runs"), get(runs))
-        .route(&in_project("/runs/{runRef}"), get(run))
-        .route(&in_project("/runs/{runRef}/cancel"), post(cancel_run))
+        .route(&in_project("/runs"), get(runs::list))
+        .route(&in_project("/runs/{runRef}"), get(runs::read))
+        .route(&in_project("/runs/{runRef}/cancel"), post(runs::cancel))
+        .route(&in_project("/runs/{runRef}/approve"), post(runs::approve))
+        .route(&in_project("/runs/{runRef}/reconcile"), post(runs::reconcile))
+        .route(&in_project("/runs/{runRef}/inputs"), get(runs::inputs))
+        .route(&in_project("/runs/{runRef}/inputs/{portKey}"), get(runs::inputs))
+        .route(&in_project("/runs/{runRef}/results"), get(runs::results))
+        .route(&in_project("/runs/{runRef}/results/{portKey}"), get(runs::results))
+        .route(&in_project("/batches"), get(batches::list))
+        .route(&in_project("/batches/{batchKey}"), get(batches::read))
+        .route(&in_project("/batches/{batchKey}/cases"), get(batches::cases))
+        .route(&in_project("/batches/{batchKey}/governing"), get(batches::governing))
+        .route(&in_project("/batches/{batchKey}/cancel"), post(batches::cancel))
+        .route(&in_project("/batches/{batchKey}/retry"), post(batches::retry))
+        .route(&in_project("/batches/{batchKey}/approve"), post(batches::approve))
         .route(&in_project("/artifacts"), post(upload_artifact))
         .route(&in_project("/artifacts/{artifactRef}"), get(artifact))
         .route(&in_project("/grants"), get(administration::grants).put(administration::set_grant))
@@ -45,6 +61,7 @@ pub fn router(supervisor: Arc<Supervisor>) -> Router {
         .route(&in_project("/packages/{name}/activate"), post(packages::activate))
         .route(&in_project("/packages/{name}/deactivate"), post(packages::deactivate))
         .route(&in_project("/packages/{name}/usages"), get(packages::usages))
+        .route(&in_project("/packages/{name}/flows/{flowKey}"), get(packaged_flow))
         .route(&in_project("/pins/check"), post(packages::check_pins))
         .route(&in_project("/catalog"), get(packages::catalog))
         .route(&in_project("/export"), get(packages::export_project))
@@ -115,6 +132,21 @@ async fn flow_head(State(app): App, Named(project): Named<Project>, Named(name):
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
+struct PackagedFlowName {
+    name: String,
+    flow_key: FlowKey,
+}
+
+async fn packaged_flow(
+    State(app): App,
+    Named(project): Named<Project>,
+    Named(it): Named<PackagedFlowName>,
+) -> Answer {
+    answer(&app.service.packaged_flow(&app.owner, &project, &it.name, &it.flow_key)?)
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct RevisionName {
     flow_key: FlowKey,
     revision_ref: Digest,
@@ -131,7 +163,7 @@ async fn flow_revision(
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Wait {
+pub struct Wait {
     #[serde(default)]
     wait_ms: u64,
 }
@@ -140,39 +172,6 @@ impl Wait {
     fn duration(&self) -> Duration {
         Duration::from_millis(self.wait_ms).min(MAX_WAIT)
     }
-}
-
-async fn submit_run(State(app): App, Search(wait): Search<Wait>, Body(body): Body) -> Answer {
-    answer(&app.service.submit_run(&app.owner, &body, wait.duration()).await?)
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct RunName {
-    run_ref: RunRef,
-}
-
-async fn run(
-    State(app): App,
-    Named(project): Named<Project>,
-    Named(name): Named<RunName>,
-    Search(wait): Search<Wait>,
-) -> Answer {
-    answer(&app.service.run(&app.owner, &project, &name.run_ref, wait.duration()).await?)
-}
-
-#[derive(Deserialize)]
-struct Page {
-    before: Option<RunRef>,
-    limit: Option<u32>,
-}
-
-async fn runs(State(app): App, Named(project): Named<Project>, Search(page): Search<Page>) -> Answer {
-    answer(&app.service.runs(&app.owner, &project, page.before.as_ref(), page.limit.unwrap_or(100))?)
-}
-
-async fn cancel_run(State(app): App, Named(project): Named<Project>, Named(name): Named<RunName>) -> Answer {
-    answer(&app.service.cancel_run(&app.owner, &project, &name.run_ref).await?)
 }
 
 async fn upload_artifact(State(app): App, Named(project): Named<Project>, body: axum::body::Body) -> Answer {

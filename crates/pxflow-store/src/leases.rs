@@ -1,0 +1,155 @@
+//! Who may write a Run: its one holder, for as long as it renews its lease and nobody has fenced it off.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pxflow_core::run::RunState;
+use pxflow_core::{PrincipalRef, Project, RunRef};
+
+use crate::sql::{Row, Sql, cells};
+use crate::{Error, Reader, Result, Store, Writer};
+
+pub const RENEW_EVERY: Duration = Duration::from_secs(20);
+/// Two missed renewals.
+const RECLAIM_AFTER_MICROS: i64 = 40_000_000;
+const VALID_MICROS: i64 = 60_000_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lease {
+    /// Names one life of one process.
+    pub(crate) owner: Arc<str>,
+    pub(crate) fence: i64,
+}
+
+impl Lease {
+    /// Of a Run that its holder has yet to add.
+    pub fn first(owner: Arc<str>) -> Self {
+        Self { owner, fence: 1 }
+    }
+
+    pub fn fence(&self) -> i64 {
+        self.fence
+    }
+}
+
+/// What a holder learns from each write.
+#[derive(Clone, Debug)]
+pub struct Held {
+    pub lease: Lease,
+    pub is_unwanted: bool,
+}
+
+/// A Run that has a new holder.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub run_ref: RunRef,
+    pub submitted_by: PrincipalRef,
+    pub held: Held,
+    /// It may have done more than its Attempts say, as after a restore.
+    pub is_doubtful: bool,
+}
+
+/// A Project's Runs, or a Batch's, of which some may be free to claim. Claiming them needs the authorizer.
+pub struct Waiting {
+    pub project: Project,
+    pub submitted_by: PrincipalRef,
+    pub batch_ref: Option<String>,
+}
+
+/// Which of a Project's Runs to claim.
+#[derive(Clone, Debug)]
+pub enum Scope {
+    /// Those in no Batch.
+    Single,
+    Batch(String),
+    Run(RunRef),
+}
+
+/// `$3` is who asks, and `$4` when another's last renewal must have been.
+macro_rules! claimable {
+    ($condition:literal) => {
+        concat!(
+            "SELECT run_ref, submitted_by, fence, is_unwanted, is_doubtful, state FROM runs
+             WHERE state IN ('created', 'validating', 'queued', 'running') AND awaits_approval = 0
+               AND (lease_owner IS NULL OR lease_owner <> $3 AND renewed_at <= $4) AND fence < 9223372036854775807 AND ",
+            $condition,
+            " ORDER BY run_ref LIMIT $5"
+        )
+    };
+}
+
+pub(crate) fn release_all(sql: &dyn Sql) -> Result<()> {
+    let statement = "UPDATE runs SET lease_owner = NULL
+                     WHERE state IN ('created', 'validating', 'queued', 'running') AND lease_owner IS NOT NULL";
+    sql.execute(statement, &[]).map(drop)
+}
+
+impl Store {
+    pub fn waiting(&self, owner: &str) -> Result<Vec<Waiting>> {
+        let query = "SELECT DISTINCT project, submitted_by, batch_ref FROM runs
+                     WHERE state IN ('created', 'validating', 'queued', 'running') AND awaits_approval = 0
+                       AND batch_ref IS NULL AND (lease_owner IS NULL OR lease_owner <> $1 AND renewed_at <= $2)
+                     UNION ALL SELECT project, submitted_by, batch_ref FROM batches WHERE unfinished > 0";
+        let rows =
+            self.with_connection(|sql| sql.query(query, cells![owner, sql.now() - RECLAIM_AFTER_MICROS]))?;
+        let waiting = |mut row: Row| {
+            let (project, submitted_by) = (row.parsed()?, row.text()?.into());
+            Ok(Waiting { project, submitted_by, batch_ref: row.optional(Row::text)? })
+        };
+        rows.into_iter().map(waiting).collect()
+    }
+}
+
+/// A Run as its holder last wrote it.
+pub(crate) struct Holding {
+    pub held: Held,
+    pub state: RunState,
+    pub batch_ref: Option<String>,
+}
+
+impl Reader<'_> {
+    /// A conflict unless `lease` is the Run's. One that has expired, and that nobody has claimed, is acquired
+    /// again under the next fence, which the caller must write.
+    pub(crate) fn hold(&self, run_ref: &RunRef, lease: &Lease) -> Result<Holding> {
+        let query = "SELECT renewed_at, is_unwanted, state, batch_ref FROM runs
+                     WHERE project = $1 AND run_ref = $2 AND lease_owner = $3 AND fence = $4";
+        let row = self.sql.first(query, cells![self.access, run_ref.as_str(), &*lease.owner, lease.fence])?;
+        let mut row = row.ok_or(Error::Conflict)?;
+        let has_expired = self.sql.now() - row.integer::<i64>()? >= VALID_MICROS;
+        let fence = lease.fence.checked_add(has_expired.into()).ok_or(Error::Conflict)?;
+        let held = Held { lease: Lease { owner: lease.owner.clone(), fence }, is_unwanted: row.flag()? };
+        Ok(Holding { held, state: row.word()?, batch_ref: row.optional(Row::text)? })
+    }
+}
+
+impl Writer<'_> {
+    /// Takes up to `limit` Runs that have no holder or one that has gone quiet. It never
+    /// takes from `owner`, who is alive however the clock has jumped, nor a Run whose fence cannot rise.
+    pub fn claim(&self, owner: &Arc<str>, scope: &Scope, limit: u32) -> Result<Vec<Claim>> {
+        // The `||` keeps the planner off the primary key, which would read the Project's whole history.
+        let (query, which) = match scope {
+            Scope::Single => (claimable!("project || $2 = $1 AND batch_ref IS NULL"), ""),
+            Scope::Batch(batch_ref) => {
+                (claimable!("project || '' = $1 AND batch_ref = $2"), batch_ref.as_str())
+            }
+            Scope::Run(run_ref) => (claimable!("project = $1 AND run_ref = $2"), run_ref.as_str()),
+        };
+        let now = self.sql.now();
+        let free =
+            self.sql.query(query, cells![self.access, which, &**owner, now - RECLAIM_AFTER_MICROS, limit])?;
+        let claim = |mut row: Row| {
+            let (run_ref, submitted_by): (RunRef, _) = (row.text()?.into(), row.text()?.into());
+            let lease = Lease { owner: owner.clone(), fence: row.integer::<i64>()? + 1 };
+            let (is_unwanted, is_doubtful) = (row.flag()?, row.flag()?);
+            self.sql.execute(
+                "UPDATE runs SET lease_owner = $3, fence = $4, renewed_at = $5 WHERE project = $1 AND run_ref = $2",
+                cells![self.access, run_ref.as_str(), &**owner, lease.fence, now],
+            )?;
+            if row.word::<RunState>()? == RunState::Running {
+                self.interrupt_attempts(&run_ref)?;
+            }
+            Ok(Claim { run_ref, submitted_by, held: Held { lease, is_unwanted }, is_doubtful })
+        };
+        free.into_iter().map(claim).collect()
+    }
+}
