@@ -13,6 +13,20 @@ make_environment() {
   python -m pip install --quiet --group "$1"
 }
 
+# The science interpreter's libraries, run natively: what we compare it with. They need Python 3.12.
+make_native_python() {
+  local environment="$build/native-environment"
+  export PXLAB_NATIVE_PYTHON="$environment/bin/python"
+  if [ ! -x "$PXLAB_NATIVE_PYTHON" ]; then
+    if python -c 'import sys; sys.exit(sys.version_info < (3, 12))'; then
+      python -m venv "$environment"
+    else
+      micromamba create --yes --quiet --prefix "$environment" --channel conda-forge python=3.14 pip
+    fi
+  fi
+  python -m pip --python "$PXLAB_NATIVE_PYTHON" install --quiet --group native
+}
+
 # Builds the wheel with the given Cargo profile, and installs it as a user would.
 install_wheel() {
   # setuptools would keep shipping files that have since been deleted.

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -16,7 +17,8 @@ import pytest
 from pipelinexlab import px
 
 PXLAB = Path(sys.executable).with_name("pxlab")
-EXAMPLES = Path(__file__).parent.parent / "examples"
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
 # Only a hang takes this long.
 PATIENCE = 180
 
@@ -183,6 +185,13 @@ def codes(answer):
 def values(printed):
     """The results that `pxlab run --json` printed, without their types and units."""
     return {key: result["value"] for key, result in printed["results"].items()}
+
+
+def documented_as_absent(*interpreters):
+    """The standard modules in these rows of the manual's table."""
+    rows = (line.split("|") for line in (ROOT / "docs/python.md").read_text().splitlines())
+    cells = [row[2] for row in rows if len(row) > 2 and row[1].strip() in interpreters]
+    return set(re.findall(r"`(\w+)`", "".join(cells)))
 
 
 def eventually(condition):

@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from support import call, flow_of, out
+from support import call, documented_as_absent, flow_of, out
 
 from pipelinexlab import px
 
@@ -158,18 +158,6 @@ def test_time_zones_are_known(client):
     assert call(client, offsets) == [timedelta(hours=1), timedelta(hours=2)]
 
 
-# What CPython for WASI is built without, by what it would need.
-ABSENT = {
-    "C libraries": "_bz2 bz2 _ctypes ctypes _dbm _gdbm _hashlib _lzma lzma _ssl ssl _uuid _zstd",
-    "a terminal": "_curses _curses_panel curses pty readline termios tty",
-    "Tk": "_tkinter idlelib tkinter turtle turtledemo",
-    "processes": "_multiprocessing _posixshmem _posixsubprocess _remote_debugging ensurepip venv",
-    "subinterpreters": "_interpchannels _interpqueues _interpreters",
-    "Unix": "fcntl grp mmap pwd resource syslog",
-    "Windows or macOS": "_overlapped _scproxy _winapi _wmi msvcrt nt winreg winsound",
-}
-
-
 def test_every_standard_module_that_the_interpreter_has_imports_inside_a_function(client):
     @px.function(key="import_all")
     def import_all() -> list[str]:
@@ -181,4 +169,5 @@ def test_every_standard_module_that_the_interpreter_has_imports_inside_a_functio
                 missing.append(name)
         return missing
 
-    assert set(out(client.run(flow_of(import_all)))) == set(" ".join(ABSENT.values()).split())
+    missing = {name for name in out(client.run(flow_of(import_all))) if name[0] != "_"}
+    assert missing == documented_as_absent("both", "core")

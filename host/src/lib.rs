@@ -4,5 +4,6 @@ pub mod cli;
 pub mod client;
 pub mod files;
 pub mod home;
+pub mod pip;
 pub mod protocol;
 mod server;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use pxflow_core::flow::Draft;
-use pxflow_sandbox::{Authority, Body, Outcome, Program, Python, Sandbox, Settings, Values};
+use pxflow_sandbox::{Authority, Body, Kind, Outcome, Program, Python, Sandbox, Settings, Values};
 use tokio::runtime::Runtime;
 use wasmtime::{Result, format_err};
 
@@ -27,10 +27,11 @@ impl Ours {
     /// The Function of the Flow `one_node` in `flows`.
     pub fn python(&self, flows: &Path) -> Result<(Python, Program)> {
         self.executor.block_on(async {
-            let python = Python::open(&self.sandbox, &|_| {}).await?;
+            let python = Python::open(&self.sandbox, Kind::Core, &|_| {}).await?;
             let file = flows.file_name().unwrap_or_default().to_string_lossy();
-            let declared =
-                returned(python.describe(&flows.with_file_name(""), &file, Some("one_node")).await)?;
+            let declared = returned(
+                python.describe(&flows.with_file_name(""), &file, Some("one_node"), "benchmark", &[]).await,
+            )?;
             let program = returned(python.compile(&Draft::materialize(&declared.json)?.functions[0]).await)?;
             Ok((python, program))
         })

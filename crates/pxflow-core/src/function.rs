@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::capability::Capability;
+use crate::environment::Environment;
 use crate::flow::NodeTarget;
 use crate::json::{self, Json};
 use crate::limits::Limits;
@@ -123,6 +124,9 @@ pub struct FunctionSource {
     /// The library modules that the code imports.
     pub imports: Vec<String>,
     pub code: serde_json::Value,
+    /// What its third-party imports meant when it was saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Environment>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -140,6 +144,9 @@ pub struct ProjectFunction {
     pub source: FunctionSource,
     /// The files and lines that the source came from. Moving code changes these and not the version.
     pub origins: serde_json::Value,
+    /// The imports that it cannot do without, for saving to check. They are not kept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<String>,
 }
 
 impl ProjectFunction {

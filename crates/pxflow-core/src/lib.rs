@@ -6,6 +6,7 @@ pub mod capability;
 pub mod component;
 mod diagnostic;
 mod digest;
+pub mod environment;
 pub mod flow;
 pub mod function;
 pub mod json;

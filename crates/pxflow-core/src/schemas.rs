@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::capability::SetGrant;
 use crate::component::Description;
+use crate::environment::Lock;
 use crate::flow::{ApplyFlowChange, FlowChange, FlowDocument, SaveFlow};
 use crate::function::FunctionDescriptor;
 use crate::run::{Batch, BatchCommand, Reconcile, ResultSnapshot, Run, RunCommand};
@@ -17,6 +18,7 @@ pub fn all() -> Vec<(&'static str, Value)> {
         ("pxflow-direct.v2.schema.json", flow(2)),
         ("function-descriptor.v1.schema.json", of::<FunctionDescriptor>()),
         ("component-description.v1.schema.json", of::<Description>()),
+        ("python-lock.v1.schema.json", of::<Lock>()),
         ("grant.v1.schema.json", of::<SetGrant>()),
         ("flow-change.v1.schema.json", of::<FlowChange>()),
         ("flow-apply.v1.schema.json", of::<ApplyFlowChange>()),

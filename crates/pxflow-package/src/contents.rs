@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pxflow_core::capability::Capability;
 use pxflow_core::component::{ComponentDeclaration, ComponentV1, Export, Tables};
+use pxflow_core::environment::{Lock, Pin};
 use pxflow_core::flow::{Flow, NodeTarget, Release};
 use pxflow_core::function::{FunctionDescriptor, ProjectFunction};
 use pxflow_core::{Diagnostic, Digest, Faults};
@@ -66,6 +67,7 @@ pub struct Contents {
     pub subflows: Vec<PackagedFlow>,
     /// By `versionRef`.
     pub functions: BTreeMap<Digest, ProjectFunction>,
+    pub python_lock: Option<Lock>,
     pub project: Option<ProjectContents>,
 }
 
@@ -92,6 +94,8 @@ impl Contents {
             check_name(layout::PROJECT_FUNCTIONS, path, &version.hex())?;
             contents.functions.insert(version, function);
         }
+        contents.python_lock =
+            documents.get(layout::PYTHON_LOCK).map(|bytes| python_lock(manifest, bytes)).transpose()?;
         contents.check_capabilities(manifest)?;
         match &manifest.project_snapshot {
             Some(snapshot) => {
@@ -128,6 +132,28 @@ impl Contents {
             Some(missing) => Err(InvalidContent.because(format!("the release lacks {missing}"))),
         }
     }
+}
+
+/// What an administrator is shown must be what will be imported.
+fn python_lock(manifest: &Manifest, bytes: &[u8]) -> Result<Lock, Faults> {
+    let lock: Lock = document::decode_v1(bytes)
+        .and_then(|lock: Lock| lock.check().map(|()| lock))
+        .map_err(|faults| in_entry(layout::PYTHON_LOCK, faults))?;
+    let pins = lock.select_all().pins;
+    if pins.iter().map(Pin::requirement).collect::<BTreeSet<_>>()
+        != manifest.python_dependencies.iter().cloned().collect()
+    {
+        return Err(InvalidContent
+            .of(layout::PYTHON_LOCK, "does not lock what `pythonDependencies` lists")
+            .into());
+    }
+    for (file, wheel) in lock.wheels() {
+        let path = layout::wheel_path(file);
+        if manifest.entry(&path).is_none_or(|entry| entry.digest != wheel) {
+            return Err(InvalidContent.of(&path, "is not the wheel that is locked").into());
+        }
+    }
+    Ok(lock)
 }
 
 /// Refuses an entry that has a role in some container, but not in this one.

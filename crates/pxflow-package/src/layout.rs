@@ -12,6 +12,8 @@ pub const EXECUTORS: &str = "content/executors.json";
 pub const SETTINGS: &str = "content/settings/project.json";
 pub const DEPENDENCIES: &str = "content/dependencies/packages.json";
 
+pub const PYTHON_LOCK: &str = "content/python/lock.json";
+
 pub const COMPONENTS: Shelf = Shelf("content/components/", ".json");
 pub const FUNCTIONS: Shelf = Shelf("content/functions/", ".json");
 pub const FLOWS: Shelf = Shelf("content/flows/", ".pxflow");
@@ -32,6 +34,11 @@ impl Shelf {
     pub fn holds(self, path: &str) -> bool {
         path.starts_with(self.0) && path.ends_with(self.1)
     }
+}
+
+/// Where the wheel of that file name lies, beside the lock that names it.
+pub fn wheel_path(file: &str) -> String {
+    format!("content/python/{file}")
 }
 
 /// Whether the entry is JSON that is hashed in canonical form.

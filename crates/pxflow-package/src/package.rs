@@ -121,6 +121,11 @@ impl Package {
     }
 
     /// `None` unless this is a `.pxproject`.
+    /// Of the wheels that it carries.
+    pub fn python_lock(&self) -> Option<&pxflow_core::environment::Lock> {
+        self.contents.python_lock.as_ref()
+    }
+
     pub fn project(&self) -> Option<&ProjectContents> {
         self.contents.project.as_ref()
     }

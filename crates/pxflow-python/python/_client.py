@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
@@ -190,6 +191,29 @@ class Client:
         """The head of a Flow, or a Flow of an installed `package`, for `flow.subflow`."""
         opened = json.loads(self._connection.open_flow(key, package))
         return FlowDocument(Draft.decode(dumps(opened["document"])), scope=opened.get("scope"))
+
+    def add_dependencies(
+        self, *requirements: str | os.PathLike[str], without: Sequence[str] = ()
+    ) -> dict[str, str]:
+        """Lets this Project's Functions import distributions: each a name, `NAME==VERSION` or a wheel's path.
+
+        No other pin moves. `without` names requirements to leave out. Returns `dependencies()`.
+        """
+        self._saved.clear()
+        named = [os.fspath(requirement) for requirement in requirements]
+        self._connection.add_dependencies(sys.executable, named, _names(without))
+        return self.dependencies()
+
+    def remove_dependencies(self, *names: str) -> dict[str, str]:
+        """Also takes out what only these needed. Saved Functions keep theirs. Returns `dependencies()`."""
+        self._saved.clear()
+        self._connection.remove_dependencies(list(names))
+        return self.dependencies()
+
+    def dependencies(self) -> dict[str, str]:
+        """The version of each distribution that is locked."""
+        locked = json.loads(self._connection.dependencies())["distributions"]
+        return {name: distribution["version"] for name, distribution in locked.items()}
 
     def search_catalog(self, query: str = "") -> list[Installed]:
         """The Functions and Components of this Project's active packages that match, for `flow.node`."""

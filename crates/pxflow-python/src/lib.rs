@@ -192,6 +192,25 @@ impl Connection {
         detached(py, || self.0.download(digest.parse()?, &path))
     }
 
+    /// The lock, as JSON.
+    fn dependencies(&self, py: Python<'_>) -> PyResult<String> {
+        detached(py, || self.0.dependencies()).map(|lock| json::compact(&lock))
+    }
+
+    fn add_dependencies(
+        &self,
+        py: Python<'_>,
+        python: PathBuf,
+        add: Vec<String>,
+        without: Vec<String>,
+    ) -> PyResult<()> {
+        detached(py, || self.0.add_dependencies(&python, &add, &without)).map(drop)
+    }
+
+    fn remove_dependencies(&self, py: Python<'_>, names: Vec<String>) -> PyResult<()> {
+        detached(py, || self.0.remove_dependencies(&names)).map(drop)
+    }
+
     fn catalog(&self, py: Python<'_>, query: &str) -> PyResult<Vec<u8>> {
         detached(py, || self.0.catalog(query))
     }

@@ -1,12 +1,13 @@
 //! An author's work with the sandbox, which needs no home: reading what source or a built file declares.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pxflow_core::component::{CatalogEntry, Description};
+use pxflow_core::environment::{Lock, Selection};
 use pxflow_core::flow::Draft;
 use pxflow_core::limits::Allowance;
-use pxflow_core::{Code, Diagnostic, Faults, json};
-use pxflow_sandbox::{Body, Outcome, Python, compiler};
+use pxflow_core::{Code, Diagnostic, Digest, Faults, json};
+use pxflow_sandbox::{Body, Kind, Outcome, Python, compiler};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -16,20 +17,33 @@ use crate::workers::{Machine, Workers, refusal};
 /// Shows what a guest printed while it was being read.
 type Show<'a> = &'a (dyn Fn(&str) + Sync);
 
+/// Where the distributions that some source imports come from.
+pub trait Libraries: Sync {
+    /// Whose they are. It is asked for its lock only if the source needs any.
+    fn owner(&self) -> String;
+    fn lock(&self) -> Result<Lock, Faults>;
+    /// A wheel's file, checked against its digest.
+    fn fetch(&self, wheel: Digest) -> Result<PathBuf, Diagnostic>;
+}
+
 pub struct Authoring(Workers);
 
 impl Authoring {
     /// Whether the one-time compile has been done.
-    pub fn is_prepared(cache: &Path) -> bool {
-        Python::is_installed(cache).unwrap_or(false)
+    pub fn is_prepared(cache: &Path, science: bool) -> bool {
+        Python::is_installed(cache, if science { Kind::Science } else { Kind::Core }).unwrap_or(false)
     }
 
     pub fn new(machine: Machine) -> Result<Self, Diagnostic> {
         Workers::new(machine, &std::env::temp_dir()).map(Self)
     }
 
-    pub async fn prepare(&self) -> Result<(), Diagnostic> {
-        self.0.python().await.map(drop)
+    pub async fn prepare(&self, science: bool) -> Result<(), Diagnostic> {
+        self.0.python(if science { Kind::Science } else { Kind::Core }).await.map(drop)
+    }
+
+    async fn python(&self, selection: Selection, libraries: &dyn Libraries) -> Result<Python, Diagnostic> {
+        self.0.python_for(&Kind::environment(selection), &|wheel| libraries.fetch(wheel)).await
     }
 
     /// Evaluates `file` in a sandbox that can read its `folder` and nothing else.
@@ -38,10 +52,24 @@ impl Authoring {
         folder: &Path,
         file: &str,
         flow_key: Option<&str>,
+        libraries: &dyn Libraries,
         show: Show<'_>,
     ) -> Result<Draft, Faults> {
+        let scan = async |python: &Python| {
+            let names = answer(python.scan(folder, file).await, file, show)?;
+            Ok::<Vec<String>, Faults>(
+                serde_json::from_slice(&names).map_err(|error| failure::of_host(&error))?,
+            )
+        };
+        let mut python = self.0.python(Kind::Core).await?;
+        let mut imports = scan(&python).await?;
+        if !imports.is_empty() {
+            python = self.python(libraries.lock()?.select(&imports), libraries).await?;
+            // Only where the libraries are can their modules be told from their other names.
+            imports = scan(&python).await?;
+        }
         Draft::materialize(&answer(
-            self.0.python().await?.describe(folder, file, flow_key).await,
+            python.describe(folder, file, flow_key, &libraries.owner(), &imports).await,
             file,
             show,
         )?)
@@ -52,6 +80,7 @@ impl Authoring {
         &self,
         folder: &Path,
         entry: &str,
+        libraries: &dyn Libraries,
         show: Show<'_>,
     ) -> Result<(Description, Vec<Draft>), Faults> {
         #[derive(Deserialize)]
@@ -60,7 +89,9 @@ impl Authoring {
             description: &'a RawValue,
             flows: Vec<&'a RawValue>,
         }
-        let answer = answer(self.0.python().await?.describe_package(folder, entry).await, entry, show)?;
+        let lock = libraries.lock()?;
+        let python = self.python(lock.select_all(), libraries).await?;
+        let answer = answer(python.describe_package(folder, entry).await, entry, show)?;
         let Described { description, flows } = serde_json::from_slice(&answer).map_err(|error| {
             Diagnostic::new(Code::DeclarationInvalid, format!("cannot read what {entry} declares: {error}"))
         })?;
@@ -106,7 +137,11 @@ impl Authoring {
 
     /// The Python module that stands for one package's entries.
     pub async fn stub(&self, entries: &[CatalogEntry]) -> Result<Vec<u8>, Faults> {
-        answer(self.0.python().await?.make_stub(json::to_value(&entries)).await, "the catalog", &|_| {})
+        answer(
+            self.0.python(Kind::Core).await?.make_stub(json::to_value(&entries)).await,
+            "the catalog",
+            &|_| {},
+        )
     }
 }
 

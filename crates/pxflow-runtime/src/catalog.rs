@@ -133,5 +133,5 @@ fn in_package(
         return Ok(None);
     };
     let contents: Contents = store.read(access, |reader| reader.release_contents(&stored))?;
-    Ok(Some(Target::of_package(stored, contents.offer(pinned)?)))
+    Ok(Some(Target::of_package(stored, contents.offer(pinned)?, contents.environment)))
 }

@@ -40,7 +40,8 @@ impl Kept {
 pub fn cache_key(job: &Job, inputs: &Values) -> Digest {
     static ENVIRONMENT: std::sync::LazyLock<String> =
         std::sync::LazyLock::new(|| json::compact(&Workers::environment()));
-    let (target, mut hasher) = (json::compact(&job.node().target), Hasher::default());
+    let environment = job.target.environment.as_ref().map(|pinned| pinned.digest);
+    let (target, mut hasher) = (json::compact(&(&job.node().target, environment)), Hasher::default());
     for part in
         [ENVIRONMENT.as_bytes(), target.as_bytes(), job.settings().as_bytes(), &inputs.json, &inputs.data]
     {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 
 use pxflow_core::access::{Authorized, Permission};
+use pxflow_core::environment::Pin;
 use pxflow_core::flow::{Flow, FlowDocument, Release, SaveFlow, pinned_below};
 use pxflow_core::function::ProjectFunction;
 use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, PrincipalRef, Project, Scope, json};
@@ -114,6 +115,9 @@ impl Service {
             .into_iter()
             .map(|document| Flow::new(document, &|_| Ok(None)))
             .collect::<Result<_, _>>()?;
+        let environments = documents.functions.iter().flat_map(|function| &function.source.environment);
+        builder.python_dependencies =
+            environments.flat_map(|it| &it.distributions).map(Pin::requirement).collect();
         (builder.project_functions, builder.subflows) = (documents.functions, documents.subflows);
         builder.settings = serde_json::json!({"policy": self.policy(principal, project)?});
         let mut file = tempfile::tempfile_in(self.folders.home.join("scratch"))
@@ -195,9 +199,10 @@ impl Service {
         for (release, offer) in
             releases.iter().flat_map(|release| release.offers.iter().map(move |offer| (release, offer)))
         {
-            incoming
-                .targets
-                .insert(offer.target.clone(), Target::of_package(release.stored.clone(), offer.clone())?);
+            incoming.targets.insert(
+                offer.target.clone(),
+                Target::of_package(release.stored.clone(), offer.clone(), None)?,
+            );
         }
         let mut publishers = HashMap::new();
         for Release { publisher, package, .. } in releases.iter().map(|checked| &checked.stored.release) {
@@ -212,7 +217,9 @@ impl Service {
             let (key, head) = (document.flow_key.clone(), self.head(access, &document.flow_key)?);
             let planned = block_in_place(|| {
                 let source_ref = Digest::of_bytes(Flow::new(document.clone(), &|_| Ok(None))?.encode());
-                let change = documents.with_all_it_pins(document).change(project.clone(), head.as_ref());
+                let mut save = documents.with_all_it_pins(document);
+                save.settle_in(project, |_| None);
+                let change = save.change(project.clone(), head.as_ref());
                 let planned = self.plan(access, &change, head.as_ref(), incoming.clone())?;
                 if !options.replace
                     && head.is_some_and(|head| head.revision_ref != planned.plan.new_revision_ref)

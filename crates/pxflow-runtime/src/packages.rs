@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use pxflow_core::access::{Authorized, Permission};
 use pxflow_core::capability::Capability;
 use pxflow_core::component::{Export, Tables};
+use pxflow_core::environment::{Environment, normalized};
 use pxflow_core::flow::{NodeTarget, Release};
 use pxflow_core::{Code, Diagnostic, Faults, FlowKey, PackagePin, PrincipalRef, Project, json};
 use pxflow_package::{Kind, Limit, Package};
@@ -13,6 +14,7 @@ use pxflow_store::{Incoming, Object, Store, StoredRelease, Writer};
 use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
 
+use crate::environments::environment;
 use crate::service::now;
 use crate::{InstalledRelease, Service, Upload, failure};
 
@@ -22,6 +24,9 @@ pub struct Contents {
     pub offers: Vec<Offer>,
     pub flows: Vec<FlowKey>,
     pub capabilities: Vec<Capability>,
+    /// Fixed when it was installed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Environment>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,7 +38,7 @@ pub struct Offer {
 }
 
 impl Contents {
-    fn of(package: &Package) -> Self {
+    fn of(package: &Package, environment: Option<Environment>) -> Self {
         let offers = package.exports().iter().map(|offered| Offer {
             target: offered.target.clone(),
             export: offered.export.clone(),
@@ -41,11 +46,11 @@ impl Contents {
             tables: offered.tables,
         });
         let flows = package.flows().iter().map(|packaged| packaged.flow.flow_key.clone()).collect();
-        Self { offers: offers.collect(), flows, capabilities: package.capabilities().to_vec() }
+        Self { offers: offers.collect(), flows, capabilities: package.capabilities().to_vec(), environment }
     }
 
     /// The offer that `pinned` names in every member.
-    pub fn offer(self, pinned: &NodeTarget) -> Result<Offer, Diagnostic> {
+    pub fn offer(&self, pinned: &NodeTarget) -> Result<Offer, Diagnostic> {
         let (key, missing, different) = match pinned {
             NodeTarget::Component { component_key, .. } => {
                 (component_key.as_str(), Code::ComponentNotFound, Code::ComponentContractMismatch)
@@ -73,10 +78,12 @@ pub(crate) struct Checked {
     pub offers: Vec<Offer>,
     file: Object,
     contents: Object,
+    wheels: Vec<Object>,
 }
 
 impl Checked {
     pub fn write(&self, writer: &Writer<'_>) -> pxflow_store::Result<()> {
+        self.wheels.iter().try_for_each(|wheel| writer.add_artifact(wheel))?;
         writer.add_release(
             &self.stored.release,
             &self.file,
@@ -105,10 +112,11 @@ pub(crate) fn open_pinned(
     store: &Store,
     access: &Authorized,
     pin: &PackagePin,
-) -> Result<Option<Package>, Diagnostic> {
+) -> Result<Option<(Package, Option<Environment>)>, Diagnostic> {
     let open = |stored: StoredRelease| {
         let path = store.read(access, |reader| reader.release_file(&stored))?;
-        open(&path).map_err(|faults| faults[0].clone())
+        let contents: Contents = store.read(access, |reader| reader.release_contents(&stored))?;
+        Ok((open(&path).map_err(|faults| faults[0].clone())?, contents.environment))
     };
     with_pin(store, access, pin)?.pop().map(|stored| block_in_place(|| open(stored))).transpose()
 }
@@ -155,12 +163,6 @@ impl Service {
             })?),
             false => None,
         };
-        if let [first, ..] = &package.manifest().python_dependencies[..] {
-            let message = format!(
-                "{name} needs the Python distribution `{first}`, and the sandbox has only the standard library"
-            );
-            return Err(Diagnostic::new(Code::DependencyResolutionFailed, message).into());
-        }
         for other in self.store.read(access, |reader| reader.releases(Some(package.key().as_str())))? {
             // Grants go by the package's key, so a second publisher would inherit the first one's.
             let fault = if other.release.publisher != release.publisher {
@@ -187,7 +189,8 @@ impl Service {
             };
             return Err(fault.into());
         }
-        let (contents, file) = (Contents::of(package), file.finish()?);
+        let (environment, wheels) = self.package_environment(access, package, file.path())?;
+        let (contents, file) = (Contents::of(package, environment), file.finish()?);
         let staged = self.store.stage(json::compact(&contents))?;
         let claim = claim.map(|verified| json::compact(verified.claim()));
         let stored = StoredRelease {
@@ -197,7 +200,50 @@ impl Service {
             claim,
             contents_digest: staged.digest,
         };
-        Ok(Checked { stored, offers: contents.offers, file, contents: staged })
+        Ok(Checked { stored, offers: contents.offers, file, contents: staged, wheels })
+    }
+
+    /// That of the lock and the wheels which it carries, or else what its requirements mean in the Project now.
+    fn package_environment(
+        &self,
+        access: &Authorized,
+        package: &Package,
+        file: &Path,
+    ) -> Result<(Option<Environment>, Vec<Object>), Faults> {
+        if let Some(lock) = package.python_lock() {
+            let wheels = lock.wheels().map(|(name, _)| {
+                let (source, mut wheel) =
+                    (File::open(file).map_err(|error| failure::of_host(&error))?, self.store.incoming()?);
+                wheel.write(&package.read(source, &pxflow_package::wheel_path(name))?)?;
+                Ok(wheel.finish()?)
+            });
+            return Ok((environment(lock.select_all()), wheels.collect::<Result<_, Faults>>()?));
+        }
+        let (lock, mut names) = (self.store.read(access, |reader| reader.python_lock())?, Vec::new());
+        for requirement in &package.manifest().python_dependencies {
+            let (name, version) = requirement
+                .split_once("==")
+                .map_or((&**requirement, None), |(name, it)| (name, Some(it.trim())));
+            let name = normalized(name.trim());
+            let is_met = lock
+                .distributions
+                .get(&name)
+                .is_some_and(|it| version.is_none_or(|version| version == it.version));
+            // The resolver has already judged a requirement that was added in just these words.
+            match lock.requested.iter().find(|(_, asked)| *asked == requirement) {
+                Some((name, _)) => names.push(name.clone()),
+                None if is_met => names.push(name),
+                None => {
+                    let message = format!(
+                        "the package needs the Python distribution {requirement:?}, and does not carry it"
+                    );
+                    let help =
+                        format!("add that first, with `pxlab dependency add{}`", access.project().option());
+                    return Err(Diagnostic::new(Code::DependencyResolutionFailed, message).help(help).into());
+                }
+            }
+        }
+        Ok((environment(lock.select_named(&names)), Vec::new()))
     }
 
     /// The folder that holds the release's `content/`. It is made once in each supervisor's life, with every

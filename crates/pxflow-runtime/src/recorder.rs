@@ -1,6 +1,6 @@
 //! Holds one Run's lease, takes the Run through its states, and publishes each only once it is on disk.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -186,16 +186,22 @@ impl Recorder {
                 node_key: step.path.clone(),
                 target: node.target.clone(),
                 version: target?.version(),
+                environment: target?.environment.as_ref().map(|pinned| pinned.digest),
                 attempt: task.attempt,
                 reused_from: task.reused_from.clone(),
             })
         });
+        let mut environments = BTreeMap::new();
+        for pinned in plan.outline.steps.iter().filter_map(|step| step.node()?.1?.environment.as_ref()) {
+            environments.entry(pinned.digest).or_insert_with(|| pinned.environment.clone());
+        }
         let provenance = Provenance {
             schema_version: 1,
             flow_key: self.run.flow_key.clone(),
             flow_revision_ref: self.run.flow_revision_ref,
             input_digest: self.run.input_digest,
             environment: Workers::environment(),
+            environments,
             nodes: nodes.collect(),
             artifacts,
         };

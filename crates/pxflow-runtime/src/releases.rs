@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use pxflow_core::access::{Authorized, Permission};
 use pxflow_core::capability::Capability;
 use pxflow_core::component::CatalogEntry;
+use pxflow_core::environment::Pin;
 use pxflow_core::flow::Release;
 use pxflow_core::{Code, Diagnostic, Faults, FlowKey, NodePath, PrincipalRef, Project, Scope};
 use pxflow_store::{Error, StoredRelease};
 use serde::{Deserialize, Serialize};
 
 use crate::Service;
+use crate::environments::Pinned;
 use crate::packages::{Contents, not_installed, open_pinned, with_pin};
 use crate::target::is_python;
 
@@ -27,6 +29,9 @@ pub struct InstalledRelease {
     pub capabilities: Vec<Capability>,
     pub exports: Vec<String>,
     pub flows: Vec<FlowKey>,
+    /// The Python libraries that it runs with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub distributions: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,6 +90,9 @@ impl Service {
         }
         for (entry, exports) in executors {
             self.workers.body(&self.unpacked(&access, &stored)?.join(entry), &exports).await?;
+        }
+        if let Some(pinned) = Pinned::of(contents.environment.clone()) {
+            self.python_of(&access, Some(&pinned)).await?;
         }
         Ok(self.set_active(&access, vec![stored], true).await?.remove(0))
     }
@@ -184,7 +192,7 @@ impl Service {
         let stored = named.pop().expect("`named` refuses a name that nothing has");
         let (flows, pin) =
             (open_pinned(&self.store, &access, &stored.release.package)?, stored.release.package);
-        let flows = flows.as_ref().map_or(&[][..], |package| package.flows());
+        let flows = flows.as_ref().map_or(&[][..], |(package, _)| package.flows());
         let found = flows.iter().find(|packaged| packaged.flow.flow_key == *key).ok_or_else(|| {
             Diagnostic::new(Code::TargetNotFound, format!("the package `{name}` has no Flow `{key}`"))
                 .suggest(key.as_str(), flows.iter().map(|packaged| packaged.flow.flow_key.as_str()))
@@ -279,7 +287,7 @@ impl Service {
         access: &Authorized,
         stored: &StoredRelease,
     ) -> Result<InstalledRelease, Faults> {
-        let Contents { offers, flows, capabilities } = self.contents(access, stored)?;
+        let Contents { offers, flows, capabilities, environment } = self.contents(access, stored)?;
         Ok(InstalledRelease {
             release: stored.release.clone(),
             state: if stored.is_active { ReleaseState::Active } else { ReleaseState::Quarantined },
@@ -288,6 +296,11 @@ impl Service {
             capabilities,
             exports: offers.iter().map(|offer| offer.export.key().into()).collect(),
             flows,
+            distributions: environment
+                .iter()
+                .flat_map(|it| &it.distributions)
+                .map(Pin::requirement)
+                .collect(),
         })
     }
 }

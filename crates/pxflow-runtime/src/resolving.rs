@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use pxflow_core::access::Authorized;
+use pxflow_core::environment::Environment;
 use pxflow_core::flow::{Flow, FlowDocument, Nesting, NodeTarget, Placed, SubflowTarget};
 use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowTarget, PackagePin, Scope};
 use pxflow_package::Package;
@@ -39,7 +40,7 @@ pub struct Unsaved {
 }
 
 /// A package, or else the Project. Inside a package, what a document says that a Project owns is the package's.
-type Owner = Option<Rc<Package>>;
+type Owner = Option<Rc<(Package, Option<Environment>)>>;
 /// With its semantic digest.
 type Child = (Arc<Resolved>, Digest);
 
@@ -55,7 +56,7 @@ pub struct Resolving<'a> {
 }
 
 fn pin_of(owner: &Owner) -> Option<&PackagePin> {
-    owner.as_ref().map(|package| &package.release().package)
+    owner.as_ref().map(|owner| &owner.0.release().package)
 }
 
 impl<'a> Resolving<'a> {
@@ -104,11 +105,12 @@ impl<'a> Resolving<'a> {
         if let Some(known) = self.targets.borrow().get(&key) {
             return Ok(Some(known.clone()));
         }
-        let target = match (owner, pinned.version_ref()) {
-            (Some(package), Some(version_ref)) => {
+        let target = match (owner.as_deref(), pinned.version_ref()) {
+            (Some((package, environment)), Some(version_ref)) => {
                 let function = package.project_functions().get(&version_ref).cloned();
-                let target =
-                    function.map(|function| Target::of_source(function, Some(package.key().clone())));
+                let target = function.map(|function| {
+                    Target::of_source(function, Some((package.key().clone(), environment.clone())))
+                });
                 target.transpose().map_err(|faults| faults[0].clone())?
             }
             _ => match self.unsaved.targets.get(pinned) {
@@ -155,8 +157,8 @@ impl<'a> Resolving<'a> {
 
     fn child(&self, target: &FlowTarget, owner: &Owner, depth: usize) -> Result<Child, Diagnostic> {
         let FlowTarget { flow_key, revision_ref, .. } = target;
-        let document = match (owner, self.unsaved.flows.get(revision_ref)) {
-            (Some(package), _) => {
+        let document = match (owner.as_deref(), self.unsaved.flows.get(revision_ref)) {
+            (Some((package, _)), _) => {
                 let found = package.revisions().find(|packaged| packaged.revision_ref == *revision_ref);
                 found.map(|packaged| packaged.flow.document().clone())
             }

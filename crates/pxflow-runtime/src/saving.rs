@@ -123,9 +123,10 @@ impl Service {
         &self,
         principal: &PrincipalRef,
         project: &Project,
-        save: &SaveFlow,
+        mut save: SaveFlow,
     ) -> Result<FlowPlan, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::WriteFlow)?;
+        block_in_place(|| self.settle(&access, &mut save))?;
         for _ in 0..MAX_SAVE_TRIES {
             let planned = block_in_place(|| {
                 let head = self.head(&access, &save.document.flow_key)?;
@@ -227,8 +228,9 @@ impl Service {
         let brought = named.insert((key.clone(), version.clone()), version_ref);
         match self.store.read(access, |reader| reader.named_version(key, version))?.or(brought) {
             Some(saved) if saved != version_ref => {
-                let message =
-                    format!("version {version} of the Function `{key}` is already saved with other source");
+                let message = format!(
+                    "version {version} of the Function `{key}` is already saved with other source or libraries"
+                );
                 let fault = Diagnostic::new(Code::FunctionVersionMismatch, message)
                     .param("functionKey", key)
                     .param("version", version);

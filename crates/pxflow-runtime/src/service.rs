@@ -9,6 +9,7 @@ use pxflow_store::{NodeCache, Store, Writer};
 
 use crate::catalog::Catalog;
 use crate::dispatch::Dispatches;
+use crate::environments::OpenEnvironments;
 use crate::failure;
 use crate::live::LiveRuns;
 use crate::runs::mint;
@@ -35,6 +36,7 @@ pub struct Service {
     pub(crate) owner: Arc<str>,
     pub(crate) catalog: Catalog,
     pub(crate) workers: Workers,
+    pub(crate) environments: OpenEnvironments,
     pub(crate) live: LiveRuns,
     pub(crate) dispatches: Dispatches,
     pub(crate) trust: Mutex<TrustCache>,
@@ -55,6 +57,7 @@ impl Service {
             owner: mint("holder").into(),
             catalog: Catalog::default(),
             workers: Workers::new(machine, &scratch)?,
+            environments: OpenEnvironments::default(),
             live: LiveRuns::default(),
             dispatches: Dispatches::default(),
             trust: Mutex::default(),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pxflow_core::capability::Grantee;
 use pxflow_core::component::{Export, Tables};
+use pxflow_core::environment::Environment;
 use pxflow_core::function::{Language, ProjectFunction, SideEffect};
 use pxflow_core::port::Interface;
 use pxflow_core::run::Reuse;
@@ -12,12 +13,15 @@ use pxflow_sandbox::{Body, Program};
 use pxflow_store::StoredRelease;
 use tokio::sync::OnceCell;
 
+use crate::environments::Pinned;
 use crate::packages::Offer;
 
 pub struct Target {
     pub export: Export,
     pub interface: Arc<Interface>,
     pub origin: Origin,
+    /// Of Python that has libraries.
+    pub environment: Option<Arc<Pinned>>,
     /// Whose grants it runs under, if not its own.
     package: Option<PackageKey>,
     /// Loaded on first use.
@@ -40,27 +44,43 @@ pub enum Executable {
 }
 
 impl Target {
-    /// `package` is the one that carries it for its Flows.
+    /// `package` is the one that carries it for its Flows, with that package's environment.
     pub fn of_source(
         mut function: ProjectFunction,
-        package: Option<PackageKey>,
+        package: Option<(PackageKey, Option<Environment>)>,
     ) -> Result<Arc<Self>, Faults> {
         let interface = function.normalize()?.into();
         let export = Export::Function(function.descriptor.clone());
+        let (package, environment) = match package {
+            Some((key, environment)) => (Some(key), environment),
+            None => (None, function.source.environment.clone()),
+        };
         Ok(Arc::new(Self {
             export,
             interface,
             origin: Origin::Project(function),
+            environment: Pinned::of(environment),
             package,
             executable: OnceCell::new(),
         }))
     }
 
-    pub fn of_package(stored: StoredRelease, offer: Offer) -> Result<Arc<Self>, Faults> {
+    pub fn of_package(
+        stored: StoredRelease,
+        offer: Offer,
+        environment: Option<Environment>,
+    ) -> Result<Arc<Self>, Faults> {
         let Offer { export, entry, tables, .. } = offer;
         let package = Some(stored.release.package.package_key.clone());
         let (interface, origin) = (export.interface()?.into(), Origin::Package { stored, entry, tables });
-        Ok(Arc::new(Self { export, interface, origin, package, executable: OnceCell::new() }))
+        Ok(Arc::new(Self {
+            export,
+            interface,
+            origin,
+            environment: Pinned::of(environment),
+            package,
+            executable: OnceCell::new(),
+        }))
     }
 
     pub fn project_function(&self) -> Option<&ProjectFunction> {

@@ -83,7 +83,7 @@ impl Trial {
     /// Returns the Run once it has ended.
     pub async fn run(&self, draft: &Draft, inputs: &Inputs) -> Result<Run, Faults> {
         let revision_ref =
-            self.service.save_flow(&self.owner, &self.project, &draft.save()).await?.new_revision_ref;
+            self.service.save_flow(&self.owner, &self.project, draft.save()).await?.new_revision_ref;
         let target = FlowTarget::in_project(self.project.clone(), draft.flow.flow_key.clone(), revision_ref);
         let mut command = RunCommand::new(
             mint("trial").into(),

@@ -10,7 +10,6 @@ use pxflow_core::run::{ArtifactProvenance, ArtifactSource, Attempt, NodeProgress
 use pxflow_core::{Diagnostic, Digest, Faults};
 use pxflow_sandbox::{Authority, Log, Mount, Outcome, PACKAGE_FOLDER, ProgressSink, Python, Stop, Values};
 use pxflow_store::Object;
-use tokio::sync::OnceCell;
 
 use crate::artifacts::{Collector, Made};
 use crate::exchange::Job;
@@ -26,7 +25,8 @@ const MAX_PROGRESS_BYTES: usize = 200;
 /// What the calls of one Run look up only once.
 #[derive(Default)]
 pub struct Worker {
-    python: OnceCell<Arc<Python>>,
+    /// By the digest of the environment.
+    pythons: Mutex<HashMap<Option<Digest>, Python>>,
     /// Artifacts that this Run has made, or has checked against their digests.
     files: Mutex<HashMap<Digest, PathBuf>>,
 }
@@ -128,7 +128,7 @@ impl Worker {
         let ready = async {
             let executable = target.executable.get_or_try_init(|| self.load(session, job)).await?;
             if matches!(executable, Executable::Python(_)) {
-                self.python(session).await?;
+                self.python(session, job).await?;
             }
             if target.has_effects() {
                 attempt.effect_ref = Some(mint("effect").into());
@@ -141,7 +141,10 @@ impl Worker {
         Ok(match cancel.run_until_cancelled(ready).await.unwrap_or(Err(cancelled)) {
             Ok(Executable::Python(program)) => {
                 let owner = access.project().to_string();
-                self.python(session).await?.execute(&owner, program, inputs, job.settings(), authority).await
+                self.python(session, job)
+                    .await?
+                    .execute(&owner, program, inputs, job.settings(), authority)
+                    .await
             }
             Ok(Executable::Wasm(body)) => {
                 body.execute(target.export.key(), inputs, job.settings(), authority).await
@@ -153,7 +156,7 @@ impl Worker {
 
     async fn load(&self, session: &Session, job: &Job) -> Result<Executable, Unloaded> {
         let compiled = match &job.target.origin {
-            Origin::Project(function) => self.python(session).await?.compile(function).await,
+            Origin::Project(function) => self.python(session, job).await?.compile(function).await,
             Origin::Package { stored, entry, .. } => {
                 let folder = session.service.unpacked(&session.access, stored)?;
                 if !is_python(entry) {
@@ -161,14 +164,20 @@ impl Worker {
                         session.service.workers.body(&folder.join(entry), &[]).await?,
                     ));
                 }
-                self.python(session).await?.compile_export(&folder, entry, &job.target.export).await
+                self.python(session, job).await?.compile_export(&folder, entry, &job.target.export).await
             }
         };
         compiled.result.map(Executable::Python).map_err(Unloaded::Stopped)
     }
 
-    async fn python(&self, session: &Session) -> Result<&Arc<Python>, Diagnostic> {
-        self.python.get_or_try_init(|| session.service.workers.python()).await
+    async fn python(&self, session: &Session, job: &Job) -> Result<Python, Diagnostic> {
+        let pinned = job.target.environment.as_deref();
+        let key = pinned.map(|pinned| pinned.digest);
+        if let Some(known) = lock(&self.pythons).get(&key) {
+            return Ok(known.clone());
+        }
+        let python = session.service.python_of(&session.access, pinned).await?;
+        Ok(lock(&self.pythons).entry(key).or_insert(python).clone())
     }
 
     pub fn file(&self, session: &Session, digest: Digest) -> Result<PathBuf, Diagnostic> {

@@ -1,13 +1,13 @@
 //! What every Run of a process is computed with: the sandbox, the interpreter and compiled bodies.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pxflow_core::capability::Capability;
 use pxflow_core::component::Export;
-use pxflow_core::run::Environment;
-use pxflow_core::{Code, Diagnostic};
-use pxflow_sandbox::{Body, Progress, Python, Sandbox, Settings, Unusable};
+use pxflow_core::environment::Environment;
+use pxflow_core::{Code, Diagnostic, Digest};
+use pxflow_sandbox::{Body, Kind, Progress, Python, Sandbox, Settings, Unusable, science};
 use tokio::sync::{Mutex, Semaphore};
 use tokio::task::block_in_place;
 
@@ -34,7 +34,8 @@ pub struct Machine {
 pub struct Workers {
     pub sandbox: Arc<Sandbox>,
     pub machine: Machine,
-    python: Mutex<Option<Arc<Python>>>,
+    /// By kind.
+    interpreters: [Mutex<Option<Python>>; 2],
     pub runs: Semaphore,
 }
 
@@ -45,20 +46,56 @@ impl Workers {
         Ok(Self {
             sandbox: sandbox.map_err(|error| failure::of_host(&error))?,
             machine,
-            python: Mutex::new(None),
+            interpreters: Default::default(),
             runs: Semaphore::new(MAX_RUNNING),
         })
     }
 
     /// The cache may be cleared at any time, and the interpreter is then made again.
-    pub async fn python(&self) -> Result<Arc<Python>, Diagnostic> {
-        let mut python = self.python.lock().await;
+    pub async fn python(&self, kind: Kind) -> Result<Python, Diagnostic> {
+        let mut python = self.interpreters[kind as usize].lock().await;
         if let Some(python) = python.as_ref().filter(|python| python.is_intact()) {
             return Ok(python.clone());
         }
-        let opened = Python::open(&self.sandbox, &|step| (self.machine.progress)(Some(step))).await;
+        let opened = Python::open(&self.sandbox, kind, &|step| (self.machine.progress)(Some(step))).await;
         (self.machine.progress)(None);
-        Ok(python.insert(Arc::new(opened.map_err(|error| failure::of_host(&error))?)).clone())
+        let opened = opened.map_err(|error| {
+            match kind == Kind::Science && !science::is_downloaded(&self.machine.cache) {
+                true => Diagnostic::new(
+                    Code::DependencyResolutionFailed,
+                    "the science interpreter is not installed on this machine",
+                )
+                .help("to install it: pxlab prepare --science"),
+                false => failure::of_host(&error),
+            }
+        });
+        Ok(python.insert(opened?).clone())
+    }
+
+    /// Only ever that very environment. `fetch` gives the file of a wheel, checked against its digest.
+    pub async fn python_for(
+        &self,
+        environment: &Environment,
+        fetch: &(dyn Fn(Digest) -> Result<PathBuf, Diagnostic> + Sync),
+    ) -> Result<Python, Diagnostic> {
+        let kind = Kind::of(environment).ok_or_else(|| {
+            let Environment { interpreter, interpreter_digest, .. } = environment;
+            Diagnostic::new(
+                Code::RuntimeIncompatible,
+                format!("this release does not have {interpreter} ({interpreter_digest})"),
+            )
+            .help("save the Function again from its source, to give it this release's interpreter")
+        })?;
+        let (python, wheels) = (self.python(kind).await?, environment.wheels());
+        python.with_wheels(&wheels, &|digest| Ok(fetch(digest)?)).await.map_err(|error| {
+            match error.downcast_ref::<Diagnostic>() {
+                Some(fault) => fault.clone(),
+                None => Diagnostic::new(
+                    Code::DependencyResolutionFailed,
+                    format!("a wheel cannot be unpacked: {error:#}"),
+                ),
+            }
+        })
     }
 
     /// Compiles a `.wasm` file if the cache lacks it, and checks its imports against what `exports` declare.
@@ -87,12 +124,9 @@ impl Workers {
         Ok(())
     }
 
+    /// Of code that imports nothing but the standard library.
     pub fn environment() -> Environment {
-        Environment {
-            interpreter: Python::NAME.into(),
-            interpreter_digest: Python::digest(),
-            runner_interface: Python::INTERFACE.into(),
-        }
+        Kind::environment(Default::default())
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod component;
 mod files;
+#[path = "../src/python/science/library.rs"]
 mod library;
 mod link;
 mod merge;
+mod shell;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -36,16 +38,25 @@ fn main() -> Result<()> {
     for name in LIBRARIES {
         modules.push(unpack(name)?);
     }
-    let libraries = modules.iter().map(|bytes| Library::parse(bytes)).collect::<Result<Vec<_>>>()?;
+    let libraries = modules.iter().map(|bytes| Library::parse(bytes)).collect::<Result<Vec<_>, _>>()?;
     let linked = Linked::new(&libraries)?;
-    let merged = merge::merge(&linked, &["start", "prepare", "execute", "snapshot", "cabi_realloc"])?;
+    let merged = merge::merge(&linked, &library::EXPORTS)?;
     let component = component::wrap(merged, Path::new("../../wit"))?;
     let standard_library = unpack("python-lib.tar")?;
     let files = files::pack(&standard_library, Path::new("../../guest-sdk/python/pipelinexlab"))?;
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("body.section"), component::world_section(Path::new("../../wit"), "body")?)?;
-    fs::write(out.join("wasip1-adapter.wasm"), unpack("wasi_snapshot_preview1.reactor.wasm")?)?;
+    let adapter = unpack("wasi_snapshot_preview1.reactor.wasm")?;
+    fs::write(out.join("wasip1-adapter.wasm"), &adapter)?;
+    for (name, bytes) in [
+        ("glue", modules[0].clone()),
+        ("science", wat::parse_str(include_str!("science.wat"))?),
+        ("integers", wat::parse_str(include_str!("integers.wat"))?),
+        ("shell", shell::make(&libraries[0], &adapter, Path::new("../../wit"))?),
+    ] {
+        fs::write(out.join(format!("{name}.wasm")), bytes)?;
+    }
     let mut digest = Sha256::new();
     for (name, bytes) in
         [("python.wasm", &component), ("python.memory", &linked.memory), ("python.tar", &files)]

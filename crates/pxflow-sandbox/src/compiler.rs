@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
+use wasmparser::{Validator, WasmFeatures};
 use wasmtime::{Result, bail, format_err};
 use wit_component::ComponentEncoder;
 
@@ -80,9 +81,7 @@ pub fn serve() -> ExitCode {
         let component = wrap(wasm)?;
         let made = match std::env::args().any(|argument| argument == WRAP_ONLY) {
             true => component,
-            false => engine::on_demand()?
-                .precompile_component(&component)
-                .map_err(|error| error.context("it is not a valid component"))?,
+            false => precompile(&component).map_err(|error| error.context("it is not a valid component"))?,
         };
         std::io::stdout()
             .write_all(&made)
@@ -96,6 +95,13 @@ pub fn serve() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+/// The engine has a garbage collector for our own interpreter, and no stranger's code may reach it.
+fn precompile(component: &[u8]) -> Result<Vec<u8>> {
+    let features = WasmFeatures::default() - WasmFeatures::GC_TYPES - WasmFeatures::EXCEPTIONS;
+    Validator::new_with_features(features).validate_all(component)?;
+    engine::on_demand()?.precompile_component(component)
 }
 
 fn wrap(mut wasm: Vec<u8>) -> Result<Vec<u8>> {

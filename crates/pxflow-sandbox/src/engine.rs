@@ -13,6 +13,8 @@ const MEMORIES: u32 = 4;
 const TABLES: u32 = 8;
 const TABLE_ELEMENTS: usize = 100_000;
 const CORE_INSTANCES: u32 = 64;
+/// wasmtime's own state for an instance. The science interpreter's table of functions takes 1.5 MB of it.
+const INSTANCE_BYTES: usize = 2 << 20;
 
 fn config() -> Config {
     let mut config = Config::new();
@@ -20,6 +22,9 @@ fn config() -> Config {
         .consume_fuel(true)
         .cranelift_nan_canonicalization(true)
         .relaxed_simd_deterministic(true)
+        // The science interpreter throws exceptions, which live in a collected heap. Nothing else may.
+        .wasm_exceptions(true)
+        .wasm_gc(false)
         .max_wasm_stack(WASM_STACK_BYTES)
         .async_stack_size(WASM_STACK_BYTES + HOST_STACK_BYTES)
         // Zeroing also gives back the pages that a deep recursion touched.
@@ -52,6 +57,7 @@ pub fn pooled(instances: u32) -> Result<Engine> {
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(instances)
         .total_stacks(instances)
+        .total_gc_heaps(instances)
         // Each has its share, so that no component can take the slots of the others.
         .max_memories_per_component(MEMORIES)
         .max_memories_per_module(MEMORIES)
@@ -61,6 +67,8 @@ pub fn pooled(instances: u32) -> Result<Engine> {
         .total_tables(TABLES * instances)
         .table_elements(TABLE_ELEMENTS)
         .max_core_instances_per_component(CORE_INSTANCES)
+        .max_core_instance_size(INSTANCE_BYTES)
+        .max_component_instance_size(INSTANCE_BYTES)
         .total_core_instances(CORE_INSTANCES * instances)
         .async_stack_keep_resident(64 << 10)
         .linear_memory_keep_resident(KEEP_RESIDENT_BYTES)

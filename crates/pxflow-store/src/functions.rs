@@ -16,7 +16,7 @@ impl Reader<'_> {
         }
         let Some(origins) = self.function_origins(version_ref)? else { return Ok(None) };
         let Version { descriptor, source } = self.json_object(version_ref)?;
-        Ok(Some(ProjectFunction { descriptor, source, origins }))
+        Ok(Some(ProjectFunction { descriptor, source, origins, needs: Vec::new() }))
     }
 
     pub fn function_origins(&self, version_ref: Digest) -> Result<Option<serde_json::Value>> {

@@ -15,6 +15,7 @@ mod folder;
 mod functions;
 mod grants;
 mod leases;
+mod locks;
 mod migrate;
 mod node_cache;
 mod objects;

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import io
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 if TYPE_CHECKING:
     from pathlib import Path
 
 _CHUNK_BYTES = 1 << 20
+# For each format of a figure: its media type, and the metadata that would otherwise say when it was drawn.
+_FIGURES: dict[str, tuple[str, dict[str, None]]] = {
+    "png": ("image/png", {}),
+    "svg": ("image/svg+xml", {"Date": None}),
+    "pdf": ("application/pdf", {"CreationDate": None}),
+}
 
 
 class Artifact:
@@ -24,6 +31,7 @@ class Artifact:
     _digest: str | None = None
     _size: int | None = None
     _media_type: str | None = None
+    _extension = ""
     # Writes the bytes that have a digest to a path.
     _download: Callable[[str, str], None] | None = None
 
@@ -53,6 +61,19 @@ class Artifact:
         made._path = os.path.abspath(path)
         if not os.path.isfile(made._path):
             raise FileNotFoundError(f"there is no file at {os.fspath(path)!r}")
+        return made
+
+    @classmethod
+    def from_figure(cls, figure: Any, format: str = "png", **options: Any) -> Artifact:
+        """Draws a matplotlib Figure, or that of some Axes. `options` are those of `savefig`."""
+        if format not in _FIGURES:
+            raise ValueError(f"a figure's format is png, svg or pdf, not {format!r}")
+        (media_type, metadata), stream = _FIGURES[format], io.BytesIO()
+        # Without a salt, the ids in an SVG are random.
+        with sys.modules["matplotlib"].rc_context({"svg.hashsalt": "px"}):
+            figure.figure.savefig(stream, format=format, **{"dpi": 150, "metadata": metadata, **options})
+        made = cls.from_bytes(stream.getvalue(), media_type)
+        made._extension = f".{format}"
         return made
 
     @property
@@ -123,6 +144,9 @@ class Artifact:
 
     def __hash__(self) -> int:
         return hash(self.digest)
+
+    def _repr_png_(self) -> bytes | None:
+        return self.read_bytes() if self._media_type == "image/png" else None
 
     def __repr__(self) -> str:
         name = self._digest or self._path or f"of {self.size} bytes"

@@ -68,6 +68,12 @@ _INSTEAD: dict[object, str] = {
     list: "name the items' type, as in list[float]",
     Table: "name the rows' record, as in px.Table[LoadCase]",
 }
+# By the name of a library's class.
+_DECLARED_AS = {
+    "ndarray": "declare list[float], and return the array as it is",
+    "DataFrame": "declare px.Table[Row], and return the DataFrame as it is",
+    "Figure": "declare px.Artifact, and return the Figure as it is",
+}
 
 
 class Shape:
@@ -296,7 +302,11 @@ class _Reader:
             self.named(hint, shape)
         else:
             kind = origin or hint
-            help = _INSTEAD.get(kind, _SUPPORTED) if isinstance(kind, type) else _SUPPORTED
+            help = (
+                _INSTEAD.get(kind, _DECLARED_AS.get(kind.__name__, _SUPPORTED))
+                if isinstance(kind, type)
+                else _SUPPORTED
+            )
             name = hint.__name__ if kind is hint and isinstance(hint, type) else hint
             raise self.refuse(f"has the type `{name}`, which a port cannot carry", help)
 
@@ -345,7 +355,10 @@ class _Reader:
             shape.type = {"kind": "record", "recordKey": self.interface.add_record(cls)}
         else:
             help = f"put `@px.record` on `{cls.__name__}`" if own_annotations(cls) else _SUPPORTED
-            raise self.refuse(f"has the type `{cls.__name__}`, which a port cannot carry", help)
+            raise self.refuse(
+                f"has the type `{cls.__name__}`, which a port cannot carry",
+                _DECLARED_AS.get(cls.__name__, help),
+            )
 
 
 def undefined(what: str, error: NameError, scope: Scope) -> Error:

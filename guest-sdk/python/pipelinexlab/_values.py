@@ -97,7 +97,9 @@ def unwrap_array(value: Any) -> Any:
     if isinstance(value, type) or hasattr(value, "magnitude"):
         return value
     if hasattr(value, "columns") and hasattr(value, "to_dict"):
-        return value.to_dict("records")
+        # pandas has several marks for what is missing, and a port has only null.
+        has_gaps = hasattr(value, "isna") and value.isna().to_numpy().any()
+        return (value.astype(object).where(value.notna(), None) if has_gaps else value).to_dict("records")
     if getattr(getattr(value, "dtype", None), "kind", None) in ("M", "m") and hasattr(value, "astype"):
         # At nanosecond resolution `tolist` gives bare integers.
         value = value.astype(str(value.dtype).replace("[ns", "[us"))

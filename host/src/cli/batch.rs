@@ -51,7 +51,8 @@ pub fn run(arguments: &Arguments) -> Done {
 /// Everything is checked first, so that a mistake saves no Flow and wastes no computing.
 fn execute(arguments: &Arguments) -> Done {
     let Arguments { request, output, cases: path, .. } = arguments;
-    let (draft, client) = (arguments.source.open().draft?, request.project.client()?);
+    let client = request.project.client()?;
+    let draft = arguments.source.open(&client).draft?;
     let (interface, bytes) = (&draft.flow.wiring().interface, files::read(path)?);
     let requested = interface.results.requested(&request.results)?;
     output.check(&draft.flow, &requested, Some(path))?;

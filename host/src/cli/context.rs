@@ -32,6 +32,10 @@ pub fn installation() -> Result<Client, Faults> {
     InProject { project: Project::DEFAULT.parse()? }.client()
 }
 
+pub fn python() -> Result<PathBuf, Diagnostic> {
+    Ok(crate::pip::python_for(&program()?))
+}
+
 fn program() -> Result<PathBuf, Diagnostic> {
     std::env::current_exe().map_err(|error| broken("find this program", error))
 }

@@ -1,5 +1,5 @@
 //! `pxlab inspect`: a Flow's digests, ports and faults. It starts no Run, and needs a supervisor only to
-//! ask about the packages that the Flow pins.
+//! ask about the packages that the Flow pins, and the libraries that it imports.
 
 use pxflow_core::flow::{DetectedFormat, Flow, FlowResult};
 use pxflow_core::port::{InputPort, Port};
@@ -39,17 +39,14 @@ struct Inspection<'a> {
 }
 
 pub fn inspect(arguments: &Arguments) -> Done {
-    let opened = arguments.source.open();
+    let client = arguments.project.client()?;
+    let opened = arguments.source.open(&client);
     let flow = opened.draft.as_ref().ok().map(|draft| &draft.flow);
     let revision_ref = flow.map(|flow| Digest::of_bytes(flow.encode()));
     let pins = pxflow_runtime::pinned(flow.map(|flow| &**flow));
     let unusable: Faults = match pins.is_empty() {
         true => Faults::default(),
-        false => arguments.project.client()?.ask(
-            Method::POST,
-            "/pins/check",
-            Payload::Json(&json::compact(&pins)),
-        )?,
+        false => client.ask(Method::POST, "/pins/check", Payload::Json(&json::compact(&pins)))?,
     };
     let inspection = Inspection {
         flow_key: flow.map(|flow| &flow.flow_key),

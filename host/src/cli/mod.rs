@@ -6,12 +6,14 @@ mod batches;
 mod care;
 mod component;
 mod context;
+mod dependency;
 mod grant;
 mod inputs;
 mod inspect;
 mod interrupt;
 mod outcome;
 mod package;
+mod prepare;
 mod progress;
 mod project;
 mod results;
@@ -41,7 +43,8 @@ const ENVIRONMENT: &str = "Environment:
   PXLAB_HOME           Where Projects and Runs are kept
   PXLAB_CACHE          Where compiled code is kept; safe to delete
   PXLAB_MEMORY_MB      The most that running sandboxes may use together
-  PXLAB_NODE_CACHE_MB  The most that reusable results may take on disk";
+  PXLAB_NODE_CACHE_MB  The most that reusable results may take on disk
+  PXLAB_PYTHON         The Python whose pip finds libraries";
 
 #[derive(Subcommand)]
 enum Command {
@@ -55,6 +58,9 @@ enum Command {
     Batches(batches::Arguments),
     /// Show a Flow's digests, ports and faults, without running it
     Inspect(inspect::Arguments),
+    /// Add, remove and list the Python libraries that Functions may import
+    #[command(subcommand)]
+    Dependency(dependency::Command),
     /// Make, check, publish, install and activate packages
     #[command(subcommand)]
     Package(package::Command),
@@ -87,7 +93,7 @@ enum Command {
     /// Be the supervisor, in the foreground; other commands start one when they need it
     Serve(supervisor::ServeArguments),
     /// Compile the Python interpreter now, instead of on first use
-    Prepare,
+    Prepare(prepare::Arguments),
 }
 
 /// Whether a command did its work. One that did not has said why, or returns the faults.
@@ -118,7 +124,8 @@ pub fn main() -> ExitCode {
         Command::Status(arguments) => supervisor::status(&arguments),
         Command::Stop => supervisor::stop(),
         Command::Serve(arguments) => supervisor::serve(&arguments),
-        Command::Prepare => supervisor::prepare(),
+        Command::Prepare(arguments) => prepare::prepare(&arguments),
+        Command::Dependency(command) => dependency::main(command),
     };
     match done.inspect_err(terminal::show_faults) {
         Ok(true) => ExitCode::SUCCESS,

@@ -27,15 +27,21 @@ impl Spinner {
         let step = match progress {
             Some(Progress::WaitingForAnotherProcess) => "waiting for another process that is doing so",
             Some(Progress::CompilingInterpreter) => "[1/3] compiling the interpreter",
+            Some(Progress::CompilingScience) => {
+                "[1/3] compiling the science interpreter, which takes a few minutes"
+            }
             Some(Progress::CompilingLibrary) => "[2/3] compiling the standard library",
             Some(Progress::SavingImage) => "[3/3] saving a memory image",
             None => return self.0.get().into_iter().for_each(ProgressBar::finish_and_clear),
         };
-        let (message, bar) =
-            (format!("Setting up the Python sandbox, once: {step}"), self.0.get_or_init(spinner));
+        self.say(&format!("Setting up the Python sandbox, once: {step}"));
+    }
+
+    pub fn say(&self, message: &str) {
+        let bar = self.0.get_or_init(spinner);
         match bar.is_hidden() {
-            true => terminal::say(&message),
-            false => bar.set_message(message),
+            true => terminal::say(message),
+            false => bar.set_message(message.to_owned()),
         }
     }
 }

@@ -42,7 +42,8 @@ pub fn run(arguments: &Arguments) -> Done {
 
 /// The inputs are checked first, so that a mistake in them saves no Flow.
 fn execute(Arguments { source, request, output }: &Arguments) -> Done {
-    let (draft, client) = (source.open().draft?, request.project.client()?);
+    let client = request.project.client()?;
+    let draft = source.open(&client).draft?;
     let interface = &draft.flow.wiring().interface;
     let inputs = request.inputs.read(&interface.inputs, &|path| client.upload(Payload::File(path)))?;
     let requested = interface.results.requested(&request.results)?;

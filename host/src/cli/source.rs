@@ -6,7 +6,7 @@ use pxflow_core::flow::{DetectedFormat, Draft, Flow, SaveFlow};
 use pxflow_core::{Code, Diagnostic, Digest, Faults};
 
 use super::{context, terminal};
-use crate::client::moving;
+use crate::client::{Client, moving};
 use crate::files::{read, unreadable};
 
 #[derive(clap::Args)]
@@ -27,7 +27,8 @@ pub struct Opened {
 }
 
 impl Source {
-    pub fn open(&self) -> Opened {
+    /// `client` is asked only for the libraries that the source imports.
+    pub fn open(&self, client: &Client) -> Opened {
         let mut opened = Opened { draft: Err(Faults::default()), byte_digest: None, read_only: None };
         if self.file.is_dir() {
             return Opened { draft: self.exported(), ..opened };
@@ -35,7 +36,7 @@ impl Source {
         let is_python = self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("py"));
         opened.draft = read(&self.file).map_err(Faults::from).and_then(|bytes| {
             if is_python {
-                return self.declare();
+                return self.declare(client);
             }
             if bytes.starts_with(b"PK\x03\x04") {
                 let fault = unreadable(&self.file, "it is an archive, not a Flow");
@@ -58,7 +59,7 @@ impl Source {
         opened
     }
 
-    fn declare(&self) -> Result<Draft, Faults> {
+    fn declare(&self, client: &Client) -> Result<Draft, Faults> {
         // A link is followed first, since the sandbox follows none out of the folder that it is given.
         let path = self.file.canonicalize().map_err(|error| unreadable(&self.file, error))?;
         let (Some(folder), Some(name)) = (path.parent(), path.file_name().and_then(|name| name.to_str()))
@@ -67,7 +68,7 @@ impl Source {
         };
         let show = |log: &str| terminal::show_log(name, log);
         context::authoring(async |authoring| {
-            authoring.declare(folder, name, self.flow.as_deref(), &show).await
+            authoring.declare(folder, name, self.flow.as_deref(), &client.libraries(), &show).await
         })
     }
 

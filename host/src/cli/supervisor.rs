@@ -62,15 +62,11 @@ pub fn serve(arguments: &ServeArguments) -> Done {
     if arguments.supervisor {
         return Ok(server::supervise(folders, machine, Duration::from_secs(arguments.idle_seconds)));
     }
-    prepare()?;
+    context::authoring(async |authoring| Ok(authoring.prepare(false).await?))?;
     let home = folders.home.display().to_string();
     let ready = |address: &Address| {
         terminal::say(&format!("Serving {home} at {}. The token is in its supervisor.json.", address.url))
     };
     server::serve(folders, &server::Options { idle_limit: None, machine, ready: &ready })?;
     Ok(true)
-}
-
-pub fn prepare() -> Done {
-    context::authoring(async |authoring| Ok(authoring.prepare().await.map(|()| true)?))
 }

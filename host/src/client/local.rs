@@ -6,13 +6,14 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use pxflow_core::{Diagnostic, Faults};
+use pxflow_core::{Code, Diagnostic, Faults};
 use pxflow_runtime::Authoring;
 use semver::Version;
 use ureq::http::Method;
 
 use super::http::{Connection, Failed, Payload, parse, whole};
 use crate::home::{Address, Folders, Home, MEMORY_VARIABLE, NODE_CACHE_VARIABLE};
+use crate::pip::PYTHON_VARIABLE;
 use crate::protocol::{RELEASE, Status, broken};
 
 /// A supervisor that is starting may first have to compile the interpreter.
@@ -95,12 +96,33 @@ fn unresponsive(home: &Home<'_>) -> Diagnostic {
         .help(format!("see {}", home.log_path().display()))
 }
 
+/// In a child of ours, which shows its progress here and takes its gigabytes with it.
+pub fn prepare_science(folders: &Folders, program: &Path, python: &Path) -> Result<(), Diagnostic> {
+    if Authoring::is_prepared(&folders.cache, true) {
+        return Ok(());
+    }
+    let mut prepare = Command::new(program);
+    prepare.args(["prepare", "--science"]).env("PXLAB_CACHE", &folders.cache).env(PYTHON_VARIABLE, python);
+    match prepare
+        .stdin(Stdio::null())
+        .status()
+        .map_err(|error| broken(format!("run {}", program.display()), error))?
+    {
+        ended if ended.success() => Ok(()),
+        _ => Err(Diagnostic::new(
+            Code::DependencyResolutionFailed,
+            "the science interpreter could not be installed",
+        )
+        .help("`pxlab prepare --science` says why, and `--from FILE` installs it with no index")),
+    }
+}
+
 fn start(folders: &Folders, program: &Path) -> Result<Address, Faults> {
     let home = Home(&folders.home);
     let cannot_run = |error| broken(format!("run {}", program.display()), error);
     // Compiling in a child of ours shows its progress here, and leaves the supervisor's memory small.
     // If it fails, the supervisor tries too and reports why.
-    if !Authoring::is_prepared(&folders.cache) {
+    if !Authoring::is_prepared(&folders.cache, false) {
         let mut prepare = Command::new(program);
         let ended = prepare
             .arg("prepare")

@@ -1,6 +1,7 @@
 //! The client that the CLI and the Python SDK share.
 
 mod batches;
+mod dependencies;
 mod http;
 pub mod local;
 pub mod moving;

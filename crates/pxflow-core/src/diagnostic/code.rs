@@ -34,7 +34,7 @@ codes! {
     ComponentFailed = "PX_COMPONENT_FAILED": "A Component failed, panicked, or returned what it did not declare.",
     ComponentNotFound = "PX_COMPONENT_NOT_FOUND": "The package or the built file has no Component of that key.",
     DeclarationInvalid = "PX_DECLARATION_INVALID": "A Function, record or Flow is declared in a way that cannot be used.",
-    DependencyResolutionFailed = "PX_DEPENDENCY_RESOLUTION_FAILED": "A package needs Python distributions that the sandbox does not have.",
+    DependencyResolutionFailed = "PX_DEPENDENCY_RESOLUTION_FAILED": "A Python distribution or an interpreter cannot be added, or is needed and not there.",
     DocumentLegacyFormat = "PX_DOCUMENT_LEGACY_FORMAT": "The file is a YAML or manifest document from before V1.",
     EffectIndeterminate = "PX_EFFECT_INDETERMINATE": "A Node with effects was interrupted, and may or may not have acted.",
     ExecutionInfrastructureFailed = "PX_EXECUTION_INFRASTRUCTURE_FAILED": "The host failed, not the calculation: a full disk, say, or no supervisor.",

@@ -1,9 +1,13 @@
 //! Changes to a Project's Flow: planned against one generation of its head, then applied to that one only.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AuthoringMode, Flow, FlowDocument, rebase};
+use super::subflows::rebase;
+use super::{AuthoringMode, Flow, FlowDocument};
+use crate::environment::Environment;
 use crate::function::ProjectFunction;
 use crate::{Code, CommandId, Diagnostic, Digest, FlowTarget, Project};
 
@@ -68,9 +72,22 @@ pub struct FlowHead {
 }
 
 impl SaveFlow {
+    /// Makes it `project`'s own. A Function that has no environment gets the one that `environment` gives for
+    /// its imports, and so becomes another version.
+    pub fn settle_in(&mut self, project: &Project, environment: impl Fn(&[String]) -> Option<Environment>) {
+        let mut versions = HashMap::new();
+        for function in self.functions.iter_mut().filter(|function| function.source.environment.is_none()) {
+            if let Some(environment) = environment(&function.source.imports) {
+                let before = function.version_ref();
+                function.source.environment = Some(environment);
+                versions.insert(before, function.version_ref());
+            }
+        }
+        rebase(self.subflows.iter_mut().chain([&mut self.document]), project, &versions);
+    }
+
     pub fn change(self, project: Project, head: Option<&FlowHead>) -> FlowChange {
-        let Self { mut document, functions, mut subflows } = self;
-        rebase(subflows.iter_mut().chain([&mut document]), &project);
+        let Self { document, functions, subflows } = self;
         // A first save names its own revision. A faulty document has none, and planning reports its faults.
         let own_ref = || {
             Digest::of_bytes(

@@ -13,5 +13,5 @@ pub use change::*;
 pub use codec::{DetectedFormat, Flow, MAX_DOCUMENT_BYTES, Recovery, Undecodable};
 pub use document::*;
 pub use draft::Draft;
-pub use subflows::{Nesting, pinned_below, rebase};
+pub use subflows::{Nesting, pinned_below};
 pub use wiring::{Link, Placed, Resolver, Source, Wiring};

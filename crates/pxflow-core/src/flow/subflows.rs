@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Flow, FlowDocument, SubflowTarget};
+use super::{Flow, FlowDocument, Node, NodeTarget, SubflowTarget};
 use crate::{Code, Diagnostic, Digest, FlowTarget, Project, Scope, json};
 
 const MAX_DEPTH: usize = 8;
@@ -98,9 +98,13 @@ pub fn pinned_below<'a, E>(
     Ok(below.1)
 }
 
-/// Gives `project` the Subflows that a Project owned. That changes each document which has any, so the
-/// pins of such documents follow. Each of `documents` must come after those that it pins.
-pub fn rebase<'a>(documents: impl IntoIterator<Item = &'a mut FlowDocument>, project: &Project) {
+/// Gives `project` the Subflows that a Project owned, and Nodes the new `versions` of their Functions. The pins
+/// of each document that this changes follow it. Each of `documents` must come after those that it pins.
+pub fn rebase<'a>(
+    documents: impl IntoIterator<Item = &'a mut FlowDocument>,
+    project: &Project,
+    versions: &HashMap<Digest, Digest>,
+) {
     let (mut moved, own) = (HashMap::new(), Scope::Project { project: project.clone() });
     // A faulty document keeps its pins, and saving it reports the faults.
     let identity = |document: &FlowDocument| {
@@ -116,8 +120,15 @@ pub fn rebase<'a>(documents: impl IntoIterator<Item = &'a mut FlowDocument>, pro
                 flow.scope = own.clone();
             }
         }
-        if subflows != document.external_subflows {
+        let is_replaced =
+            |node: &Node| node.target.version_ref().is_some_and(|it| versions.contains_key(&it));
+        if subflows != document.external_subflows || document.nodes.iter().any(is_replaced) {
             let before = identity(document);
+            for node in &mut document.nodes {
+                if let NodeTarget::ProjectFunction { version_ref, .. } = &mut node.target {
+                    *version_ref = versions.get(version_ref).copied().unwrap_or(*version_ref);
+                }
+            }
             document.external_subflows = subflows;
             moved.extend(before.zip(identity(document)));
         }

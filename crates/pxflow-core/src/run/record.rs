@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Approval, Attempt, AttemptState, History, Membership, Reason, Reuse, RunState, WireValue};
+use crate::environment::Environment;
 use crate::flow::NodeTarget;
 use crate::{Digest, Faults, FlowKey, NodePath, PortKey, RunRef, SnapshotRef};
 
@@ -180,7 +181,11 @@ pub struct Provenance {
     pub flow_key: FlowKey,
     pub flow_revision_ref: Digest,
     pub input_digest: Digest,
+    /// Of each Python Node that names no other.
     pub environment: Environment,
+    /// Those that Nodes name, by their digests.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub environments: BTreeMap<Digest, Environment>,
     /// Each Node that the results needed, in the document's order.
     pub nodes: Vec<NodeProvenance>,
     /// The files that its Nodes made.
@@ -209,15 +214,6 @@ pub struct ArtifactSource {
     pub result_key: PortKey,
 }
 
-/// What ran the Python Nodes. It leaves out our own release, so that an upgrade keeps it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Environment {
-    pub interpreter: String,
-    pub interpreter_digest: Digest,
-    pub runner_interface: String,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeProvenance {
@@ -226,6 +222,9 @@ pub struct NodeProvenance {
     /// A Project Function's explicit version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
+    /// Where it has libraries.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Digest>,
     pub attempt: u32,
     /// The Run that computed its results, where they came from the Node cache.
     #[serde(skip_serializing_if = "Option::is_none")]

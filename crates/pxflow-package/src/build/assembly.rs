@@ -84,6 +84,7 @@ impl<'a> Assembly<'a> {
         let mut added = BTreeMap::new();
         for mut function in functions.iter().cloned() {
             function.normalize()?;
+            function.needs.clear();
             function.origins = without_folders(function.origins);
             let path = layout::PROJECT_FUNCTIONS.path(&function.version_ref().hex());
             if !self.documents.contains_key(&path) {

@@ -5,6 +5,7 @@ use std::io::{Seek, Write};
 use pxflow_core::component::{
     ComponentDeclaration, ComponentPresentation, ComponentV1, Description, PortV1, Tables,
 };
+use pxflow_core::environment::Lock;
 use pxflow_core::flow::{Flow, FlowDocument};
 use pxflow_core::function::{ExecutionPolicy, ProjectFunction};
 use pxflow_core::port::Port;
@@ -29,6 +30,8 @@ pub struct Builder {
     /// The Function versions that the Flows pin.
     pub project_functions: Vec<ProjectFunction>,
     pub python_dependencies: Vec<String>,
+    /// Its wheels must be among `files`.
+    pub python_lock: Option<Lock>,
     /// Asks for container V1, or version 1 of the release envelope. What they cannot hold is refused.
     pub v1: bool,
 }
@@ -44,6 +47,7 @@ impl Builder {
             subflows: Vec::new(),
             project_functions: Vec::new(),
             python_dependencies: Vec::new(),
+            python_lock: None,
             v1: false,
         }
     }
@@ -69,6 +73,9 @@ impl Builder {
         for flow in &self.flows {
             assembly.add_document(&layout::FLOWS.path(flow.flow_key.as_str()), flow.document())?;
         }
+        self.python_lock
+            .iter()
+            .try_for_each(|lock| assembly.add_document(layout::PYTHON_LOCK, lock).map(drop))?;
         assembly.add_subflows(&self.subflows, &self.flows)?;
         assembly.add_functions(&self.project_functions)?;
         for (path, source) in &self.files {

@@ -11,6 +11,7 @@ use tokio::sync::OnceCell;
 use wasmtime::Result;
 
 use super::interpreter::Interpreter;
+use super::site::Site;
 use crate::{Image, compiled};
 
 const MAX_OPEN: NonZeroUsize = NonZeroUsize::new(64).unwrap();
@@ -24,8 +25,10 @@ pub struct Images {
 impl Images {
     pub fn open(interpreter: &Interpreter) -> Result<Self> {
         Ok(Self {
-            base: interpreter.load_image(&interpreter.installation.base_image())?,
-            base_modules: serde_json::from_slice(&fs::read(interpreter.installation.base_modules())?)?,
+            base: interpreter.load_image(&interpreter.installation.path("base-image"))?,
+            base_modules: serde_json::from_slice(&fs::read(
+                interpreter.installation.path("base-modules.json"),
+            )?)?,
             open: Mutex::new(LruCache::new(MAX_OPEN)),
         })
     }
@@ -35,17 +38,23 @@ impl Images {
         &self.base
     }
 
-    pub async fn get(&self, interpreter: &Interpreter, owner: &str, imports: &[String]) -> Image {
+    pub async fn get(
+        &self,
+        interpreter: &Interpreter,
+        owner: &str,
+        site: Option<&Site>,
+        imports: &[String],
+    ) -> Image {
         let missing: BTreeSet<&str> =
             imports.iter().map(String::as_str).filter(|name| !self.base_modules.contains(*name)).collect();
         if missing.is_empty() {
             return self.base.clone();
         }
-        let key = Digest::of_json(&(owner, &missing));
+        let key = Digest::of_bytes(pxflow_core::json::compact(&(owner, site.map(|site| site.key), &missing)));
         let cell =
             self.open.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(key, Arc::default).clone();
         let image =
-            cell.get_or_try_init(|| self.load_or_make(interpreter, key, Vec::from_iter(missing))).await;
+            cell.get_or_try_init(|| self.load_or_make(interpreter, key, site, Vec::from_iter(missing))).await;
         // An image only saves time: without it the call does its own importing.
         image.cloned().unwrap_or_else(|error| {
             tracing::warn!("cannot make an image with {imports:?}: {error:#}");
@@ -57,16 +66,18 @@ impl Images {
         &self,
         interpreter: &Interpreter,
         key: Digest,
+        site: Option<&Site>,
         imports: Vec<&str>,
     ) -> Result<Image> {
-        let folder = interpreter.installation.images();
+        let folder = interpreter.installation.path("images");
         let path = folder.join(key.hex());
         if let Ok(image) = interpreter.load_image(&path) {
             compiled::mark_used(&path);
             return Ok(image);
         }
-        let (_, memory) = interpreter.preload(&self.base, &imports).await?;
+        let (_, memory) =
+            interpreter.preload(&self.base, site.map(|site| site.mount.clone()), &imports).await?;
         compiled::make_room(&folder)?;
-        interpreter.save_image(&path, &memory)
+        tokio::task::block_in_place(|| interpreter.save_image(&path, &memory))
     }
 }

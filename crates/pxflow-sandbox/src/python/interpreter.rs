@@ -3,14 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde_json::json;
+use tokio::task::JoinSet;
 use wasmtime::component::Component;
 use wasmtime::{Result, Store, format_err};
 
 use super::install::Installation;
+use super::{Kind, science};
 use crate::guest::Guest;
 use crate::{Authority, Failure, Image, Mount, Outcome, Sandbox, compiled, world};
 
-const PREFIX: &str = "/usr/local";
+pub const PREFIX: &str = "/usr/local";
 const STACK_BYTES: usize = match usize::from_str_radix(env!("PYTHON_STACK_BYTES"), 10) {
     Ok(bytes) => bytes,
     Err(_) => panic!("the build script sets a number"),
@@ -39,8 +42,8 @@ pub struct Interpreter {
 impl Interpreter {
     pub fn load(sandbox: &Arc<Sandbox>, installation: &Installation) -> Result<Self> {
         Ok(Self {
-            code: compiled::load_component(&sandbox.engine, &installation.code())?,
-            library: Mount::read_only(installation.files(), PREFIX),
+            code: compiled::load_component(&sandbox.engine, &installation.path("code"))?,
+            library: Mount::read_only(installation.path("files"), PREFIX),
             installation: installation.clone(),
             sandbox: sandbox.clone(),
         })
@@ -51,7 +54,11 @@ impl Interpreter {
     }
 
     pub fn save_image(&self, path: &Path, memory: &[u8]) -> Result<Image> {
-        Image::save(&self.sandbox.engine, path, memory, STACK_BYTES)?;
+        let stack_bytes = match self.installation.kind {
+            Kind::Core => STACK_BYTES,
+            Kind::Science => science::STACK_BYTES as usize,
+        };
+        Image::save(&self.sandbox.engine, path, memory, stack_bytes)?;
         self.load_image(path)
     }
 
@@ -87,11 +94,34 @@ impl Interpreter {
         expect_success(outcome.await)
     }
 
+    /// Writes the bytecode of the sources in `folder`, which calls will see at `guest`.
+    pub async fn precompile(self: &Arc<Self>, image: &Image, folder: &Path, guest: &str) -> Result<()> {
+        let (mut calls, shards) =
+            (JoinSet::new(), std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)));
+        for shard in 0..shards {
+            let (interpreter, image, writable) =
+                (self.clone(), image.clone(), Mount::writable(folder, "/out"));
+            let request =
+                json!({"shard": shard, "shards": shards, "folder": writable.guest, "seenAt": guest})
+                    .to_string();
+            calls.spawn(async move {
+                interpreter.prepare(&image, vec![writable], "precompile", request.as_bytes()).await
+            });
+        }
+        calls.join_all().await.into_iter().try_for_each(|outcome| expect_success(outcome).map(drop))
+    }
+
     /// Imports modules on top of `image`. Returns the names of all that are now loaded, and the memory.
     /// The call has no grants, so no image can hold anything of them.
-    pub async fn preload(&self, image: &Image, imports: &[&str]) -> Result<(Vec<u8>, Vec<u8>)> {
+    pub async fn preload(
+        &self,
+        image: &Image,
+        site: Option<Mount>,
+        imports: &[&str],
+    ) -> Result<(Vec<u8>, Vec<u8>)> {
         let request = serde_json::to_vec(imports)?;
-        let outcome = self.call(image, Authority::default(), &[], async |store, guest| {
+        let authority = Authority { mounts: Vec::from_iter(site), ..Authority::default() };
+        let outcome = self.call(image, authority, &[], async |store, guest| {
             Ok(match guest.call_prepare(&mut *store, "preload", &request).await? {
                 Ok(modules) => Ok((modules.json, guest.call_snapshot(store).await?)),
                 Err(failure) => Err(failure),

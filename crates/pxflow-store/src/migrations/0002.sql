@@ -89,3 +89,9 @@ CREATE TABLE pinned_flows (
     flow_key TEXT NOT NULL,
     PRIMARY KEY (project, revision_ref)
 );
+
+-- A Project's Python distributions, as they are now. Their wheels are among its artifacts.
+CREATE TABLE python_locks (
+    project TEXT PRIMARY KEY REFERENCES projects,
+    lock TEXT NOT NULL
+);

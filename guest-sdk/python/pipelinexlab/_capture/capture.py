@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Iterable
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -127,6 +128,8 @@ def _capture(function: Function[..., Any], credentials: list[str]) -> Captured:
     source = {"schemaVersion": 1, "language": "python", "imports": sorted(script.imports), "code": code}
     location = function._scope.location
     entry = {"descriptor": descriptor, "source": source, "origins": script.origins, "location": location}
+    if needs := sorted(script.needs - sys.stdlib_module_names):
+        entry["needs"] = needs
     function._captured = Captured(entry, script.watch)
     return function._captured
 

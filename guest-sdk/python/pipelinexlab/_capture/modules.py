@@ -141,7 +141,7 @@ def follow_import(script: Script, found: Import, namespace: Namespace, location:
         return
     top = name.partition(".")[0]
     if not library.is_users_module(top):
-        script.load(name)
+        script.load(name, is_needed=not found.is_tried)
         return
     if found.level:
         bind(script, namespace, "__package__", WHOLE, location)

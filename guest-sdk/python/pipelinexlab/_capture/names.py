@@ -25,6 +25,8 @@ class Import(NamedTuple):
     # Whether `import a.b` binds `a.b`, as it does with `as`, and not `a`.
     aliased: bool
     chains: set[Chain]
+    # Whether it is in a `try`, and so may be done without.
+    is_tried: bool
 
 
 def dotted(node: ast.AST) -> Chain | None:
@@ -83,6 +85,7 @@ class Names:
         self.has_definitions = False
         self._uses: list[tuple[_Scope, str, Chain]] = []
         self._chains: dict[str, set[Chain]] = {}
+        self._tried: set[ast.AST] = set()
         self._pending: list[tuple[ast.AST, _Scope]] = []
         self._enter(function, _Scope(None, "function", owner))
         while self._pending:
@@ -137,6 +140,8 @@ class Names:
                 scope.bound.add(scope.mangled(node.name))
             elif isinstance(node, ast.MatchMapping) and node.rest:
                 scope.bound.add(scope.mangled(node.rest))
+            elif isinstance(node, ast.Try) and node.handlers:
+                self._tried.update(same_scope(node.body))
             self._later(scope, *ast.iter_child_nodes(node))
 
     def _definition(self, node: FunctionNode | ast.ClassDef, scope: _Scope) -> None:
@@ -152,6 +157,7 @@ class Names:
             self._enter(node, _Scope(scope, "function", scope.owner))
 
     def _import(self, node: ast.Import | ast.ImportFrom, scope: _Scope) -> None:
+        is_tried = node in self._tried
         for alias in node.names:
             name = scope.mangled(bound_name(alias))
             scope.bound.add(name)
@@ -161,6 +167,8 @@ class Names:
             if name in scope.globals or scope.kind == "class":
                 chains.add(())
             if isinstance(node, ast.Import):
-                self.imports.append(Import(alias.name, 0, None, alias.asname is not None, chains))
+                self.imports.append(Import(alias.name, 0, None, alias.asname is not None, chains, is_tried))
             else:
-                self.imports.append(Import(node.module or "", node.level, alias.name, False, chains))
+                self.imports.append(
+                    Import(node.module or "", node.level, alias.name, False, chains, is_tried)
+                )

@@ -31,6 +31,8 @@ class Script:
         self.definitions: list[Json] = []
         self.origins: list[tuple[str, int]] = []
         self.imports: set[str] = set()
+        # Those that it cannot do without.
+        self.needs: set[str] = set()
         self.words: set[str] = set()
         self.watch = Watch()
         # By the id of a module's globals.
@@ -63,9 +65,10 @@ class Script:
     def emit(self, statement: str) -> None:
         self.statements.append(statement)
 
-    def load(self, module: str) -> str:
+    def load(self, module: str, *, is_needed: bool = True) -> str:
         if module.partition(".")[0] != "pipelinexlab":
             self.imports.add(module)
+            self.needs.update([module.partition(".")[0]] if is_needed else [])
         return f"load({module!a})"
 
     def definition(self, stored: Json, file: str, line: int) -> str:

@@ -25,7 +25,7 @@ def returned(artifact: Artifact) -> object:
         return artifact._digest
     path = artifact._path and os.path.realpath(artifact._path)
     if not (path and path.startswith(f"{SCRATCH}/")):
-        names = (f"{SCRATCH}/px-artifact-{number}" for number in _numbers)
+        names = (f"{SCRATCH}/px-artifact-{number}{artifact._extension}" for number in _numbers)
         path = next(name for name in names if not os.path.lexists(name))
         artifact.save(path)
     return {"path": path, "mediaType": artifact.media_type} if artifact.media_type else {"path": path}

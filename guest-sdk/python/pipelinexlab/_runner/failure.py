@@ -6,7 +6,8 @@ import traceback
 from collections.abc import Callable
 from types import CodeType
 
-from .._places import is_library_path, is_ours
+from .._places import is_library, is_library_path, is_ours
+from .absent import explain
 
 # The file name of the code that we generate.
 GENERATED = "<px program>"
@@ -61,7 +62,7 @@ def _message(error: BaseException) -> str:
     except Exception:
         text = "(its __str__ failed)"
     if isinstance(error, ModuleNotFoundError) and error.name:
-        text = f"the sandbox does not have the module `{error.name}`"
+        text = explain(error.name)
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
@@ -94,7 +95,7 @@ def _fill(
             prepare(entry.tb_frame.f_code)
         # One at a time, since two definitions on one line each have their own text for it.
         summary = traceback.extract_tb(entry, limit=1)[0]
-        if not is_library_path(summary.filename):
+        if not is_library_path(summary.filename) and not is_library(entry.tb_frame.f_globals):
             summary.filename = summary.filename.removeprefix(root)
             location = f"{summary.filename}:{summary.lineno}"
         report.stack.append(summary)

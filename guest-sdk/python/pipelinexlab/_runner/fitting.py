@@ -41,6 +41,8 @@ def misfit(value: object, declared: str) -> Misfit:
 
 def scalar(value: object, kind: str) -> object:
     name, fitting, excluded, write = _SCALARS[kind]
+    if kind == "artifact" and hasattr(getattr(value, "figure", None), "savefig"):
+        value = Artifact.from_figure(value)
     held = value if isinstance(value, fitting) else unwrap_array(value)
     if not isinstance(held, fitting) or isinstance(held, excluded):
         raise misfit(value, name)

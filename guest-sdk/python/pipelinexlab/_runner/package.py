@@ -8,7 +8,6 @@ import marshal
 import os
 import sys
 import warnings
-from collections.abc import Iterator
 from contextlib import suppress
 from types import CodeType
 
@@ -22,6 +21,7 @@ from .._values import Json, dumps
 from . import ports
 from .describe import declared_in, reporting
 from .failure import GENERATED
+from .imports import NEVER_PRELOADED, imported, may_be_module
 from .loader import Modules, import_entry
 
 
@@ -70,34 +70,13 @@ class _Sources:
             seen.add(name)
             pending += filter(None, [name.rpartition(".")[0]])
             if name in self.trees:
-                for imported, certain in self._imports(name):
-                    if imported.partition(".")[0] in own:
-                        pending.append(imported)
-                    elif certain or _may_be_module(imported):
-                        found.add(imported)
-        return sorted(name for name in found if name.partition(".")[0] not in _NEVER_PRELOADED)
-
-    def _imports(self, name: str) -> Iterator[tuple[str, bool]]:
-        """Each name that a module imports, and whether that is certainly a module's."""
-        package = name.split(".")[: None if self.modules[name][0].endswith("/__init__.py") else -1]
-        for node in ast.walk(self.trees[name]):
-            if isinstance(node, ast.Import):
-                yield from ((alias.name, True) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.level <= len(package):
-                base = package[: len(package) + 1 - node.level] if node.level else []
-                module = ".".join(filter(None, [*base, node.module]))
-                yield module, True
-                yield from ((f"{module}.{alias.name}", False) for alias in node.names if alias.name != "*")
-
-
-# Ours is in every image, and the rest act when they are imported.
-_NEVER_PRELOADED = ("pipelinexlab", "__future__", "__main__", "antigravity", "this")
-
-
-def _may_be_module(name: str) -> bool:
-    """For `from a import b`. Leaving out what is not a module lets more packages share an image."""
-    paths = (os.path.join(folder, *name.split(".")) for folder in sys.path)
-    return any(os.path.isdir(path) or os.path.isfile(f"{path}.py") for path in paths)
+                package = name.split(".")[: None if self.modules[name][0].endswith("/__init__.py") else -1]
+                for module, certain in imported(self.trees[name], package):
+                    if module.partition(".")[0] in own:
+                        pending.append(module)
+                    elif certain or may_be_module(module):
+                        found.add(module)
+        return sorted(name for name in found if name.partition(".")[0] not in NEVER_PRELOADED)
 
 
 def _content(request: Json) -> str:

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use pxflow_core::environment::Pin;
 use pxflow_core::{Code, Diagnostic, Faults, PackageKey, PublisherKey};
-use pxflow_package::{Builder, Header, Source};
+use pxflow_package::{Builder, Header, Source, wheel_path};
 use pxflow_runtime::Authoring;
 use serde::Deserialize;
 
+use super::libraries::Carried;
 use super::rust;
 use crate::cli::{context, terminal};
 use crate::files;
@@ -24,6 +26,11 @@ struct Config {
     language: Language,
     /// For Python, the module that declares what the package offers. For `wasm`, the built file.
     entry: Option<String>,
+    /// For Python, as `pxlab dependency add` takes them.
+    #[serde(default)]
+    dependencies: Vec<String>,
+    #[serde(default)]
+    without: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -36,13 +43,14 @@ enum Language {
 
 /// The declarations are read in the sandbox, from the very files that are then packed.
 pub async fn build(authoring: &Authoring, folder: &Path, out: &Path, v1: bool) -> Result<(), Faults> {
-    let Config { publisher, key, version, language, entry } =
+    let Config { publisher, key, version, language, entry, dependencies, without } =
         files::decode(&folder.join("pxpackage.toml"), |bytes| {
             Ok(toml::from_slice(bytes)
                 .map_err(|error| Diagnostic::new(Code::SchemaInvalid, error.to_string().trim_end()))?)
         })?;
     let (header, staging) = (Header { publisher, key, version }, context::temporary_folder()?);
     let mut contents = walk(folder, "data", |_| true)?;
+    let carried = Carried::resolve(folder, &dependencies, &without)?;
     let mut builder = match language {
         Language::Python => {
             let entry = format!("content/{}", entry.as_deref().unwrap_or("main.py"));
@@ -64,7 +72,7 @@ pub async fn build(authoring: &Authoring, folder: &Path, out: &Path, v1: bool) -
                 *path = staged;
             }
             let (description, drafts) = authoring
-                .describe_python(staging.path(), &entry, &|log| terminal::show_log(&entry, log))
+                .describe_python(staging.path(), &entry, &carried, &|log| terminal::show_log(&entry, log))
                 .await?;
             let mut builder = Builder::new(header, description, entry);
             for draft in drafts {
@@ -86,6 +94,11 @@ pub async fn build(authoring: &Authoring, folder: &Path, out: &Path, v1: bool) -
             Builder::new(header, authoring.describe_wasm(&staged.join(name)).await?, WASM_ENTRY)
         }
     };
+    if !carried.lock.distributions.is_empty() {
+        builder.python_dependencies = carried.lock.select_all().pins.iter().map(Pin::requirement).collect();
+        builder.python_lock = Some(carried.lock.clone());
+        contents.extend(carried.wheels.iter().map(|(file, _, path)| (wheel_path(file), path.clone())));
+    }
     builder.files = contents.into_iter().map(|(name, path)| (name, Source::File(path))).collect();
     builder.v1 = v1;
     files::replace(out, |file| builder.write(file))

@@ -3,6 +3,7 @@
 mod admit;
 mod build;
 mod examples;
+mod libraries;
 mod new;
 mod registry;
 mod rust;

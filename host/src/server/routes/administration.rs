@@ -1,4 +1,4 @@
-//! Routes for grants, policy and trust.
+//! Routes for grants, policy, dependencies and trust.
 
 use axum::extract::State;
 use pxflow_core::{Digest, Project};
@@ -20,6 +20,14 @@ pub async fn set_grant(State(app): App, Named(project): Named<Project>, body: Bo
 pub async fn revoke_grant(State(app): App, Named(project): Named<Project>, body: Body) -> Answer {
     app.service.revoke_grant(&app.owner, &project, body.decode()?).await?;
     answer(&json!({}))
+}
+
+pub async fn python_lock(State(app): App, Named(project): Named<Project>) -> Answer {
+    answer(&app.service.python_lock(&app.owner, &project)?)
+}
+
+pub async fn set_python_lock(State(app): App, Named(project): Named<Project>, body: Body) -> Answer {
+    answer(&app.service.set_python_lock(&app.owner, &project, body.decode()?).await?)
 }
 
 pub async fn policy(State(app): App, Named(project): Named<Project>) -> Answer {

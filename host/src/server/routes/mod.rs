@@ -57,6 +57,10 @@ pub fn router(supervisor: Arc<Supervisor>) -> Router {
         .route(&in_project("/grants"), get(administration::grants).put(administration::set_grant))
         .route(&in_project("/grants/revoke"), post(administration::revoke_grant))
         .route(&in_project("/policy"), get(administration::policy).put(administration::set_policy))
+        .route(
+            &in_project("/dependencies"),
+            get(administration::python_lock).put(administration::set_python_lock),
+        )
         .route(&in_project("/packages"), get(packages::list).post(packages::install))
         .route(&in_project("/packages/{name}/activate"), post(packages::activate))
         .route(&in_project("/packages/{name}/deactivate"), post(packages::deactivate))
@@ -117,7 +121,7 @@ async fn apply_flow_change(State(app): App, body: Body) -> Answer {
 }
 
 async fn save_flow(State(app): App, Named(project): Named<Project>, body: Body) -> Answer {
-    answer(&app.service.save_flow(&app.owner, &project, &body.decode()?).await?)
+    answer(&app.service.save_flow(&app.owner, &project, body.decode()?).await?)
 }
 
 #[derive(Deserialize)]

@@ -1,13 +1,16 @@
-//! Reads one WebAssembly shared library into the parts that the prelinker merges.
+//! Reads one WebAssembly module into the parts that are merged with others.
+// The build script's linker shares this file, and each of the two reads its own share of the parts.
+#![allow(dead_code)]
 
 use std::collections::HashMap;
 
 use wasmparser::{
     ConstExpr, Data, Dylink0Subsection, Element, ExternalKind, FuncType, FunctionBody, Import, KnownCustom,
-    MemInfo, Name, Parser, Payload, TypeRef,
+    MemInfo, Name, Parser, Payload, Result, TagType, TypeRef,
 };
 
-use crate::Result;
+/// What an interpreter's module exports, for the `interpreter` world.
+pub const EXPORTS: [&str; 5] = ["start", "prepare", "execute", "snapshot", "cabi_realloc"];
 
 #[derive(Default)]
 pub struct Library<'a> {
@@ -22,6 +25,7 @@ pub struct Library<'a> {
     pub globals: Vec<ConstExpr<'a>>,
     pub exported_functions: HashMap<&'a str, u32>,
     pub exported_data: HashMap<&'a str, u32>,
+    pub tags: Vec<TagType>,
     pub start: Option<u32>,
     pub elements: Vec<Element<'a>>,
     pub data: Vec<Data<'a>>,
@@ -72,6 +76,7 @@ impl<'a> Library<'a> {
                     };
                 }
             }
+            Payload::TagSection(tags) => self.tags = tags.into_iter().collect::<Result<_>>()?,
             Payload::StartSection { func, .. } => self.start = Some(func),
             Payload::ElementSection(items) => self.elements = items.into_iter().collect::<Result<_, _>>()?,
             Payload::DataSection(items) => self.data = items.into_iter().collect::<Result<_, _>>()?,
