@@ -17,6 +17,7 @@ import libraries
 import packages
 import peer_dbos
 import scale
+import servers
 import supervisor
 from dbos import DBOS
 from timing import Findings, Row, Turn, alternate, program, table, timed
@@ -82,7 +83,7 @@ def verifying(scratch: Path, inflate: Callable[[Path], Turn]) -> Findings:
 
 def durable_runs(_: Path, scratch: Path) -> Findings:
     client = px.Client()
-    peer_dbos.launch(scratch)
+    peer_dbos.launch(f"sqlite:///{scratch}/dbos.sqlite")
 
     def runs(
         flow: px.Flow, peer: Callable[[int], object], calls: int, spacing: int = 1
@@ -105,7 +106,13 @@ def durable_runs(_: Path, scratch: Path) -> Findings:
     yield from scale.full_ledger(client, scratch)
 
 
-PARTS = {"calls": sandbox_calls, "runs": durable_runs, "libraries": libraries.runs}
+PARTS = {
+    "calls": sandbox_calls,
+    "runs": durable_runs,
+    "libraries": libraries.runs,
+    "servers": servers.throughput,
+    "load": servers.load,
+}
 
 
 def main(build: Path, parts: list[str]) -> None:

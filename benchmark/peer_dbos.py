@@ -1,9 +1,8 @@
-"""The same work as `flows.py`, as DBOS workflows on SQLite with its default settings."""
+"""The same work as `flows.py`, as DBOS workflows with its default settings."""
 
 import io
 import math
 from dataclasses import dataclass
-from pathlib import Path
 
 from dbos import DBOS
 from flows import CHAIN_LENGTH, checksum, fib, member_fields, write_blocks
@@ -86,11 +85,11 @@ def artifact(n: int) -> int:
     return check_file(make_file(n))
 
 
-def launch(folder: Path) -> None:
+def launch(database: str) -> None:
     DBOS(
         config={
             "name": "benchmark",
-            "system_database_url": f"sqlite:///{folder}/dbos.sqlite",
+            "system_database_url": database,
             "log_level": "ERROR",
         }
     )

@@ -19,13 +19,13 @@ MANY_CASES = 100_000
 LEDGER_RUNS = 1_000_000
 
 
-def _numbers(n: int, count: int) -> range:
+def numbers(n: int, count: int) -> range:
     return range(n * MANY_CASES, n * MANY_CASES + count)
 
 
-def _batch(client: px.Client, numbers: range) -> list[float]:
+def batch(client: px.Client, given: range) -> list[float]:
     """From plain inputs to plain results."""
-    outcome = client.run_batch(flows.case, [{"n": n} for n in numbers]).wait(progress=False)
+    outcome = client.run_batch(flows.case, [{"n": n} for n in given]).wait(progress=False)
     return [results.out for results in outcome.results.values()]
 
 
@@ -36,12 +36,12 @@ def _seconds(work: Callable[..., object], *arguments: object) -> float:
 
 
 def batches(client: px.Client) -> Findings:
-    ours = timed(lambda n: _batch(client, _numbers(n, CASES)))
-    peer = timed(lambda n: list(map(peer_dbos.case, _numbers(n, CASES))))
+    ours = timed(lambda n: batch(client, numbers(n, CASES)))
+    peer = timed(lambda n: list(map(peer_dbos.case, numbers(n, CASES))))
     row = Row("Batch of 2,000 three-Node cases, SDK", "DBOS", 10, *alternate(ours, peer, 1, rounds=3))
     yield row
     supervisor.peak(reset=True)
-    rate = MANY_CASES / _seconds(_batch, client, _numbers(-1, MANY_CASES))
+    rate = MANY_CASES / _seconds(batch, client, numbers(-1, MANY_CASES))
     yield (
         f"A Batch does {CASES / statistics.median(row.our_seconds):,.0f} cases a second with 2,000, and "
         f"{rate:,.0f} with 100,000, for which the supervisor peaks at {supervisor.peak():.0f} MB."
@@ -61,7 +61,7 @@ def long_flows(client: px.Client) -> Findings:
         )
 
 
-def _one_node(client: px.Client) -> Turn:
+def one_node(client: px.Client) -> Turn:
     return timed(lambda n: client.run(flows.one_node, n=n).wait().results.out)
 
 
@@ -70,10 +70,10 @@ def full_ledger(client: px.Client, scratch: Path) -> Findings:
     home, filler = os.environ["PXLAB_HOME"], px.Flow("filler")
     filler.result("out", filler.input("n", int))
     for n in range(LEDGER_RUNS // MANY_CASES):
-        client.run_batch(filler, [{"n": n} for n in _numbers(n, MANY_CASES)]).wait(progress=False)
+        client.run_batch(filler, [{"n": n} for n in numbers(n, MANY_CASES)]).wait(progress=False)
     os.environ["PXLAB_HOME"] = str(scratch / "empty")
     try:
-        full, empty = _one_node(client), _one_node(px.Client())
+        full, empty = one_node(client), one_node(px.Client())
         yield Row("One-Node Run after a million", "ours, empty ledger", None, *alternate(full, empty, 200))
     finally:
         supervisor.stop()

@@ -57,6 +57,14 @@ unpack_debian() {
   PATH="$folder/usr/bin:$PATH"
 }
 
+# PostgreSQL and MinIO, for scripts/services.py.
+install_services() {
+  install_debian openssl postgresql
+  [ -x "$build/minio-server/bin/minio" ] ||
+    micromamba create --yes --quiet --prefix "$build/minio-server" --channel conda-forge minio-server
+  PATH="$PATH:$build/minio-server/bin"
+}
+
 # Installs Rust's WebAssembly targets. Where rustup cannot, they are built from the standard library's sources.
 install_wasm_targets() {
   rustup target add "$@" 2>/dev/null && return

@@ -4,6 +4,7 @@ import os
 import re
 
 import pytest
+from services import running
 
 from pipelinexlab import px
 
@@ -42,3 +43,24 @@ def empty_home(tmp_path_factory, tmp_path, cache, monkeypatch):
 def client(home, tmp_path) -> px.Client:
     """A client of a Project that no other test uses."""
     return home.client("_".join(re.findall("[a-z0-9]+", tmp_path.name.lower())))
+
+
+@pytest.fixture(scope="session")
+def services(cache):
+    with running() as services:
+        services.variables["PXLAB_CACHE"] = str(cache)
+        yield services
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgres"])
+def server(request, services):
+    server = services.pxlab("serve", **(services.new_store() if request.param == "postgres" else {}))
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """A key that no other test uses."""
+    monkeypatch.chdir(tmp_path)
+    return f"w{os.urandom(5).hex()}"

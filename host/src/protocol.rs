@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use pxflow_core::value::MAX_PAYLOAD_BYTES;
 use pxflow_core::{Code, Diagnostic, Faults};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -14,20 +15,28 @@ pub const VERSION_HEADER: &str = "pxlab-api-version";
 pub const VERSION: u32 = 2;
 pub const ACCEPTED_VERSIONS: RangeInclusive<u32> = 1..=VERSION;
 
-/// Any client may ask this of any supervisor, so it may only ever gain members.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Any client may ask this of any supervisor, so its owner's may only ever gain members.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
-    pub pid: u32,
-    pub url: String,
     pub release: String,
     pub api_versions: RangeInclusive<u32>,
+    /// For an administrator.
+    #[serde(flatten)]
+    pub process: Option<Process>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Process {
+    pub pid: u32,
+    pub url: String,
     pub home: PathBuf,
     pub active_runs: usize,
 }
 
 /// The body of every response that is not a success.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Refusal {
     pub diagnostics: Faults,
 }

@@ -41,6 +41,20 @@ fn check_label(text: &str) -> Result<(), Diagnostic> {
         .help("use one line of 1 to 128 characters with no space at either end, such as `ULS-01`"))
 }
 
+/// No name has the form of a handle of ours, such as the owner's.
+fn check_account_name(text: &str) -> Result<(), Diagnostic> {
+    let is_plain =
+        text.starts_with(|c: char| c.is_ascii_alphanumeric()) && text.bytes().all(|b| b.is_ascii_graphic());
+    if is_plain && text.len() <= 300 && !text.starts_with("principal_") {
+        return Ok(());
+    }
+    Err(Diagnostic::new(
+        Code::KeyInvalid,
+        format!("{:?} cannot name an account", crate::diagnostic::shortened(text)),
+    )
+    .help("use up to 300 ASCII characters with no space, and do not begin with `principal_`"))
+}
+
 fn check_node_path(text: &str) -> Result<(), Diagnostic> {
     text.split('.').try_for_each(check_key)
 }
@@ -119,6 +133,10 @@ macro_rules! keys {
 
 keys!(
     check_label, "Label", {"type": "string", "minLength": 1, "maxLength": MAX_KEY_LENGTH}: BatchKey, CaseKey
+);
+
+keys!(
+    check_account_name, "AccountName", {"type": "string", "pattern": "^[0-9A-Za-z][!-~]*$", "maxLength": 300}: AccountName
 );
 
 keys!(check_node_path, "NodePath", {"type": "string", "minLength": 1}: NodePath);

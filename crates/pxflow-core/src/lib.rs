@@ -2,6 +2,7 @@
 //! and commands. Nothing here does I/O.
 
 pub mod access;
+pub mod account;
 pub mod capability;
 pub mod component;
 mod diagnostic;

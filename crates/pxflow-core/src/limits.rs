@@ -108,6 +108,14 @@ pub struct Policy {
     /// Whether a Run with effects waits until someone approves it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approve_effects: Option<bool>,
+    /// The Runs, and the calls, that one process may be computing at once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 4096))]
+    pub concurrency: Option<u32>,
+    /// The Runs that may be unfinished.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub queue_depth: Option<u32>,
 }
 
 impl Policy {
@@ -116,7 +124,17 @@ impl Policy {
         Self {
             limits: self.limits.or(other.limits),
             approve_effects: self.approve_effects.or(other.approve_effects),
+            concurrency: self.concurrency.or(other.concurrency),
+            queue_depth: self.queue_depth.or(other.queue_depth),
         }
+    }
+
+    pub fn check(&self) -> Result<(), Faults> {
+        if self.concurrency.is_some_and(|it| !(1..=4096).contains(&it)) || self.queue_depth == Some(0) {
+            let message = "`concurrency` must be from 1 to 4096, and `queue_depth` above 0";
+            return Err(Diagnostic::new(Code::DeclarationInvalid, message).into());
+        }
+        self.limits.check()
     }
 
     pub fn needs_approval(&self) -> bool {

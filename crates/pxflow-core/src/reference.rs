@@ -19,6 +19,10 @@ pub struct Project {
 impl Project {
     pub const DEFAULT: &str = "local/default";
 
+    pub fn reach(&self) -> crate::access::Reach<'_> {
+        (&self.workspace_key, Some(&self.project_key))
+    }
+
     /// What a command needs, after a space, to name this Project.
     pub fn option(&self) -> String {
         Some(self.to_string())

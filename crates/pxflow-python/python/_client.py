@@ -55,7 +55,7 @@ class ImportedDocuments(NamedTuple):
 
 
 class Client:
-    """A connection to one Project. Without `url` it uses the local supervisor, starting it if need be."""
+    """A connection to one Project. Without `url` or `PXLAB_URL` it uses the local supervisor."""
 
     __module__ = "pipelinexlab.px"
 
@@ -68,7 +68,7 @@ class Client:
         token: str | None = None,
     ) -> None:
         if url is None and token is None:
-            self._connection = Connection.local(workspace, project, program())
+            self._connection = Connection.usual(workspace, project, program())
         elif url is None or token is None:
             raise TypeError("px.Client needs both `url` and `token`, or neither")
         else:

@@ -14,7 +14,7 @@ use pxflow_core::run::{Inputs, Reuse, RunCommand};
 use pxflow_core::{Digest, Faults, Project};
 use pxlab::client::moving::ImportOptions;
 use pxlab::client::{Client, Endpoint, Payload, View, unique_name};
-use pxlab::home::{self, Address};
+use pxlab::home::Address;
 use pyo3::prelude::*;
 
 /// Does `work` without the GIL, and raises its faults as a `px.Error`.
@@ -98,8 +98,8 @@ struct Connection(Client);
 #[pymethods]
 impl Connection {
     #[staticmethod]
-    fn local(py: Python<'_>, workspace: &str, project: &str, program: PathBuf) -> PyResult<Self> {
-        detached(py, || connect(Endpoint::Local { folders: home::folders()?, program }, workspace, project))
+    fn usual(py: Python<'_>, workspace: &str, project: &str, program: PathBuf) -> PyResult<Self> {
+        detached(py, || connect(Endpoint::usual(program)?, workspace, project))
     }
 
     #[staticmethod]

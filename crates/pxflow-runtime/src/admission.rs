@@ -33,6 +33,7 @@ pub struct Permits {
     /// By step. Only a Node has one.
     pub by_step: Vec<Option<Arc<Permit>>>,
     pub needs_approval: bool,
+    pub concurrency: Option<u32>,
 }
 
 impl Service {
@@ -75,7 +76,11 @@ impl Service {
             });
             by_step[index] = permit.clone();
         }
-        faults.or(Permits { by_step, needs_approval: outline.has_effects && policy.needs_approval() })
+        faults.or(Permits {
+            by_step,
+            needs_approval: outline.has_effects && policy.needs_approval(),
+            concurrency: policy.concurrency,
+        })
     }
 
     fn check_pin_usable(&self, access: &Authorized, pin: &PackagePin) -> Result<(), Faults> {
@@ -124,8 +129,10 @@ impl Service {
         for capability in target.export.capabilities() {
             let (grant, to) =
                 self.store.read(access, |reader| find_grant(reader, capability, target.grantee()))?;
+            let secret = grant.iter().find(|_| matches!(capability, Capability::Secret(_)));
+            let secret = secret.map(|grant| self.store.secret(access, grant).read()).transpose()?.flatten();
             let bound = grant.map_or(Err("this Project has not granted it".into()), |grant| {
-                self.bind(access, grant, &mut permit)
+                Self::bind(grant, secret, &mut permit)
             });
             faults.note(bound.map_err(|why: String| {
                 Diagnostic::new(
@@ -140,7 +147,7 @@ impl Service {
     }
 
     /// The error completes "it declares this, and …".
-    fn bind(&self, access: &Authorized, grant: Grant, permit: &mut Permit) -> Result<(), String> {
+    fn bind(grant: Grant, secret: Option<Vec<u8>>, permit: &mut Permit) -> Result<(), String> {
         match &grant.capability {
             Capability::Read(name) | Capability::Write(name) => {
                 let granted = grant.folder.as_deref().unwrap_or_default();
@@ -161,10 +168,9 @@ impl Service {
                 permit.hosts.push(HostGrant { host: host.clone(), allow_private: grant.allow_private })
             }
             Capability::Secret(name) => {
-                let value = self.store.secret(access, &grant).read().map_err(|error| error.to_string())?;
                 permit.secrets.add(
                     name,
-                    value.and_then(|value| String::from_utf8(value).ok()).ok_or("its value is gone")?,
+                    secret.and_then(|value| String::from_utf8(value).ok()).ok_or("its value is gone")?,
                 );
             }
         }

@@ -12,12 +12,13 @@ use pxflow_core::{BatchKey, Code, Diagnostic, Digest, Faults, Hasher, PortKey, P
 use pxflow_store::{Definition, NewCase, Object, Selection, StoredBatch, Writer};
 use tokio::task::block_in_place;
 
-use crate::Service;
 use crate::cases::{new_case, queued};
 use crate::plan::Plan;
 use crate::runs::{check_limit, mint};
 use crate::service::now;
+use crate::shares::check_queue;
 use crate::workers::Workers;
+use crate::{Duty, Service};
 
 /// How often the ledger is read for a Batch that another process may be running.
 const POLL: Duration = Duration::from_millis(50);
@@ -40,9 +41,11 @@ impl Service {
         command: &[u8],
     ) -> Result<Batch, Faults> {
         let (access, candidate) = block_in_place(|| self.candidate(principal, command))?;
-        let (stored, replaced) = self.write(&access, move |writer| candidate.open(writer)).await??;
+        let (duty, submitter) = (self.duty, access.clone());
+        let (stored, replaced) =
+            self.write(&access, move |writer| candidate.open(writer, duty, &submitter)).await??;
         replaced.iter().for_each(|replaced| self.drain(&access, replaced));
-        self.dispatch(&access, &stored);
+        self.take_up(&access, Some(&stored));
         Ok(stored.batch)
     }
 
@@ -89,19 +92,6 @@ impl Service {
         Ok((access, Candidate { stored, cases, asked_parallelism: bounded_parallelism, admitted }))
     }
 
-    pub(crate) fn dispatch(self: &Arc<Self>, access: &Authorized, stored: &StoredBatch) {
-        self.take_up(
-            access.clone(),
-            Some(self.dispatches.of(&stored.batch_ref, stored.batch.bounded_parallelism)),
-        );
-    }
-
-    /// Ends the Runs of a Batch that has been disowned.
-    pub(crate) fn drain(self: &Arc<Self>, access: &Authorized, stored: &StoredBatch) {
-        self.dispatches.get(&stored.batch_ref).iter().for_each(|dispatch| dispatch.cancel_all());
-        self.dispatch(access, stored);
-    }
-
     pub(crate) fn stored_batch(
         &self,
         access: &Authorized,
@@ -140,9 +130,9 @@ impl Service {
             let batch = self.store.read(access, |reader| reader.batch_at(batch_ref))?.batch;
             match self.dispatches.get(batch_ref).and_then(|dispatch| dispatch.fault()) {
                 _ if batch.counts.unfinished == 0 || wait.is_zero() => return Ok(batch),
-                Some(fault) => return Err(fault.into()),
-                None if left.is_zero() => return Ok(batch),
-                None => tokio::time::timeout(POLL.min(left), settled).await.unwrap_or(()),
+                Some(fault) if !(self.store.is_shared() && fault.retryable) => return Err(fault.into()),
+                _ if left.is_zero() => return Ok(batch),
+                _ => tokio::time::timeout(POLL.min(left), settled).await.unwrap_or(()),
             }
         }
     }
@@ -214,6 +204,8 @@ impl Candidate {
     fn open(
         mut self,
         writer: &Writer<'_>,
+        duty: Duty,
+        access: &Authorized,
     ) -> pxflow_store::Result<Result<(StoredBatch, Option<StoredBatch>), Faults>> {
         let latest = writer.batch(&self.stored.batch.batch_key, None)?;
         if let Some(latest) = &latest {
@@ -233,6 +225,9 @@ impl Candidate {
             Ok(awaits_approval) => awaits_approval,
             Err(faults) => return Ok(Err(faults)),
         };
+        if let Err(full) = check_queue(duty, writer, access, self.cases.len())? {
+            return Ok(Err(full.into()));
+        }
         latest.iter().try_for_each(|latest| writer.disown_batch(latest))?;
         writer.add_batch(&self.stored)?;
         writer.add_cases(&self.stored, &self.cases, &queued(), awaits_approval)?;

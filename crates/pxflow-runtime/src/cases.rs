@@ -142,7 +142,7 @@ impl Service {
     }
 
     fn carry_on(self: &Arc<Self>, access: &Authorized, stored: StoredBatch) -> Batch {
-        self.dispatch(access, &stored);
+        self.take_up(access, Some(&stored));
         stored.batch
     }
 }

@@ -1,39 +1,56 @@
-//! Claims the Runs that nobody holds: a Batch's, page by page, and those that a supervisor left behind.
+//! Claims the Runs that nobody holds, page by page: a Batch's, or a Project's that are in none.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use pxflow_core::access::{Authorized, Permission};
+use pxflow_core::access::Authorized;
 use pxflow_core::{Diagnostic, Faults, RunRef};
-use pxflow_store::{Scope, Waiting};
+use pxflow_store::{Scope, StoredBatch};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 use crate::Service;
 use crate::recorder::RETRY_AFTER;
 use crate::service::lock;
+use crate::shares::MAX_RUNNING;
 
-const PAGE: u32 = 256;
-/// How often to look for leases that have run out.
-const SWEEP_EVERY: Duration = Duration::from_secs(5);
+const MAX_SEATS: u32 = 512;
+/// Where other processes could take them, a process claims more Runs ahead only while they end this soon...
+const QUICK: Duration = Duration::from_millis(200);
+/// ...and fewer again when they take this long.
+const SLOW: Duration = Duration::from_secs(1);
+const FIRST_SINGLE_SEATS: u32 = 32;
 
-#[derive(Default)]
 pub struct Dispatches {
-    by_batch: Mutex<HashMap<String, Weak<Dispatch>>>,
-    /// Told whenever this process has nothing more to do for some Batch.
+    /// By a Batch's reference, or a Project's name.
+    by_name: Mutex<HashMap<String, Weak<Dispatch>>>,
+    /// Told whenever this process has nothing more to do for one of them.
     pub settled: Arc<Notify>,
+    /// One for each claimed Run that may be being read, which takes a thread.
+    pub reading: Semaphore,
 }
 
-/// What this process's Runs of one Batch share.
+impl Default for Dispatches {
+    fn default() -> Self {
+        Self { by_name: Mutex::default(), settled: Arc::default(), reading: Semaphore::new(4) }
+    }
+}
+
+/// What this process's Runs of one [`Scope`] share.
 pub struct Dispatch {
-    batch_ref: String,
-    /// One for each case that may be running.
+    scope: Scope,
+    /// One for each that may be running.
     pub turns: Semaphore,
     parallelism: Mutex<u32>,
     /// One for each that may be claimed, which bounds the memory that a Batch takes.
     room: Arc<Semaphore>,
-    claiming: Arc<tokio::sync::Mutex<()>>,
+    seats: AtomicU32,
+    least_seats: u32,
+    claiming: tokio::sync::Mutex<()>,
+    /// Someone is waiting for `claiming`, and will see all that has come.
+    is_due: AtomicBool,
     /// Of the Runs that have been claimed since the Batch was last cancelled.
     cancel: Mutex<CancellationToken>,
     /// Why it is getting no further.
@@ -43,36 +60,32 @@ pub struct Dispatch {
 
 pub struct Seat {
     pub dispatch: Arc<Dispatch>,
-    _room: Option<OwnedSemaphorePermit>,
+    room: Option<OwnedSemaphorePermit>,
+    taken: Instant,
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        let (Dispatch { room, seats, least_seats, .. }, held) = (&*self.dispatch, self.taken.elapsed());
+        let change = |to: &dyn Fn(u32) -> u32| {
+            let allowed = |now| Some(to(now)).filter(|next| (*least_seats..=MAX_SEATS).contains(next));
+            seats.fetch_update(Ordering::SeqCst, Ordering::SeqCst, allowed).is_ok()
+        };
+        if held < QUICK && change(&|now| now + 1) {
+            room.add_permits(1);
+        } else if held > SLOW && change(&|now| now - 1) {
+            self.room.take().into_iter().for_each(OwnedSemaphorePermit::forget);
+        }
+    }
 }
 
 impl Dispatches {
     pub fn get(&self, batch_ref: &str) -> Option<Arc<Dispatch>> {
-        lock(&self.by_batch).get(batch_ref)?.upgrade()
+        lock(&self.by_name).get(batch_ref)?.upgrade()
     }
 
     pub fn is_busy(&self) -> bool {
-        lock(&self.by_batch).values().any(|dispatch| dispatch.strong_count() > 0)
-    }
-
-    pub fn of(&self, batch_ref: &str, parallelism: u32) -> Arc<Dispatch> {
-        let mut by_batch = lock(&self.by_batch);
-        by_batch.retain(|_, dispatch| dispatch.strong_count() > 0);
-        let dispatch = by_batch.get(batch_ref).and_then(Weak::upgrade).unwrap_or_else(|| {
-            Arc::new(Dispatch {
-                batch_ref: batch_ref.into(),
-                turns: Semaphore::new(0),
-                parallelism: Mutex::new(0),
-                room: Arc::new(Semaphore::new(2 * PAGE as usize)),
-                claiming: Arc::default(),
-                cancel: Mutex::default(),
-                fault: Mutex::default(),
-                settled: self.settled.clone(),
-            })
-        });
-        by_batch.insert(batch_ref.into(), Arc::downgrade(&dispatch));
-        dispatch.resize(parallelism);
-        dispatch
+        lock(&self.by_name).values().any(|dispatch| dispatch.strong_count() > 0)
     }
 }
 
@@ -87,10 +100,6 @@ impl Dispatch {
                 dispatch.turns.acquire_many(before - parallelism).await.map(|turns| turns.forget())
             });
         }
-    }
-
-    pub fn cancel_all(&self) {
-        std::mem::take(&mut *lock(&self.cancel)).cancel();
     }
 
     pub fn fault(&self) -> Option<Diagnostic> {
@@ -109,52 +118,55 @@ impl Drop for Dispatch {
 }
 
 impl Service {
-    /// Looks for work now, and then for as long as the service lives.
-    pub(crate) fn start_sweeping(self: &Arc<Self>) -> Result<(), Faults> {
-        self.sweep()?;
-        let service = Arc::downgrade(self);
-        tokio::spawn(async move {
-            loop {
-                tokio::time::sleep(SWEEP_EVERY).await;
-                let Some(service) = service.upgrade() else { return };
-                service
-                    .sweep()
-                    .inspect_err(|faults| tracing::error!("cannot look for Runs to take up: {faults}"))
-                    .ok();
-            }
+    fn dispatch_of(&self, access: &Authorized, batch: Option<&StoredBatch>) -> Arc<Dispatch> {
+        let (name, scope, parallelism, seats) = match batch {
+            Some(StoredBatch { batch_ref, batch, .. }) => (
+                batch_ref.clone(),
+                Scope::Batch(batch_ref.clone()),
+                batch.bounded_parallelism,
+                2 * batch.bounded_parallelism,
+            ),
+            None => (access.project().to_string(), Scope::Single, MAX_RUNNING, FIRST_SINGLE_SEATS),
+        };
+        let (mut by_name, seats) =
+            (lock(&self.dispatches.by_name), if self.store.is_shared() { seats } else { MAX_SEATS });
+        by_name.retain(|_, dispatch| dispatch.strong_count() > 0);
+        let dispatch = by_name.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
+            Arc::new(Dispatch {
+                scope,
+                turns: Semaphore::new(0),
+                parallelism: Mutex::new(0),
+                room: Arc::new(Semaphore::new(seats as usize)),
+                seats: seats.into(),
+                least_seats: seats,
+                claiming: Default::default(),
+                is_due: false.into(),
+                cancel: Mutex::default(),
+                fault: Mutex::default(),
+                settled: self.dispatches.settled.clone(),
+            })
         });
-        Ok(())
-    }
-
-    fn sweep(self: &Arc<Self>) -> Result<(), Faults> {
-        for Waiting { project, submitted_by, batch_ref } in self.store.waiting(&self.owner)? {
-            let access = self.authorizer.authorize(&submitted_by, &project, Permission::Execute)?;
-            let batch = batch_ref
-                .map(|batch_ref| self.store.read(&access, |reader| reader.batch_at(&batch_ref)))
-                .transpose()?;
-            let dispatch = batch.map(|it| self.dispatches.of(&it.batch_ref, it.batch.bounded_parallelism));
-            if dispatch.as_ref().is_none_or(|dispatch| dispatch.claiming.try_lock().is_ok()) {
-                self.take_up(access, dispatch);
-            }
-        }
-        Ok(())
+        by_name.insert(name, Arc::downgrade(&dispatch));
+        dispatch.resize(parallelism);
+        dispatch
     }
 
     /// Claims all that there is of a Batch, or of the Project's Runs that are in none.
-    pub(crate) fn take_up(self: &Arc<Self>, access: Authorized, dispatch: Option<Arc<Dispatch>>) {
-        let service = self.clone();
+    pub(crate) fn take_up(self: &Arc<Self>, access: &Authorized, batch: Option<&StoredBatch>) {
+        let (service, access, dispatch) = (self.clone(), access.clone(), self.dispatch_of(access, batch));
+        if dispatch.is_due.swap(true, Ordering::SeqCst) {
+            return;
+        }
         tokio::spawn(async move {
-            let _alone = match &dispatch {
-                Some(dispatch) => Some(dispatch.claiming.clone().lock_owned().await),
-                None => None,
-            };
-            loop {
-                match service.claim_page(&access, dispatch.as_ref()).await {
-                    Ok(claimed) if claimed < PAGE as usize => return,
-                    Ok(_) => {}
+            let _alone = dispatch.claiming.lock().await;
+            dispatch.is_due.store(false, Ordering::SeqCst);
+            while !service.retired.is_cancelled() {
+                match service.claim_page(&access, &dispatch).await {
+                    Ok(true) => {}
+                    Ok(false) => return,
                     Err(error) => {
                         tracing::error!("cannot claim Runs: {error}");
-                        dispatch.iter().for_each(|dispatch| dispatch.set_fault(Some(error.clone().into())));
+                        dispatch.set_fault(Some(error.into()));
                         tokio::time::sleep(RETRY_AFTER).await;
                     }
                 }
@@ -162,26 +174,39 @@ impl Service {
         });
     }
 
+    /// Ends the Runs of a Batch that has been disowned.
+    pub(crate) fn drain(self: &Arc<Self>, access: &Authorized, stored: &StoredBatch) {
+        self.dispatches
+            .get(&stored.batch_ref)
+            .iter()
+            .for_each(|it| std::mem::take(&mut *lock(&it.cancel)).cancel());
+        self.take_up(access, Some(stored));
+    }
+
+    /// Returns whether there may be more.
     async fn claim_page(
         self: &Arc<Self>,
         access: &Authorized,
-        dispatch: Option<&Arc<Dispatch>>,
-    ) -> pxflow_store::Result<usize> {
-        let mut room = match dispatch {
-            Some(dispatch) => dispatch.room.clone().acquire_many_owned(PAGE).await.ok(),
-            None => None,
-        };
-        let scope = dispatch.map_or(Scope::Single, |dispatch| Scope::Batch(dispatch.batch_ref.clone()));
-        let (owner, cancel) =
-            (self.owner.clone(), dispatch.map(|it| lock(&it.cancel).clone()).unwrap_or_default());
-        let claims = self.store.write(access, move |writer| writer.claim(&owner, &scope, PAGE)).await?;
-        let count = claims.len();
-        for claim in claims {
-            let seat = dispatch
-                .map(|it| Seat { dispatch: it.clone(), _room: room.as_mut().and_then(|room| room.split(1)) });
-            self.resume(access.project(), claim, seat, cancel.child_token());
+        dispatch: &Arc<Dispatch>,
+    ) -> pxflow_store::Result<bool> {
+        // A long Run that is in no Batch must not keep the next waiting.
+        let least = if matches!(dispatch.scope, Scope::Single) { 1 } else { dispatch.least_seats / 2 };
+        let Ok(mut room) = dispatch.room.clone().acquire_many_owned(least).await else { return Ok(false) };
+        let spare = (dispatch.room.available_permits() as u32).min((MAX_SEATS / 2).saturating_sub(least));
+        dispatch.room.clone().try_acquire_many_owned(spare).into_iter().for_each(|more| room.merge(more));
+        let (owner, scope, page) = (self.owner.clone(), dispatch.scope.clone(), room.num_permits());
+        let cancel = lock(&dispatch.cancel).clone();
+        let claims =
+            self.store.write(access, move |writer| writer.claim(&owner, &scope, page as u32)).await?;
+        if self.store.is_shared() {
+            dispatch.set_fault(None);
         }
-        Ok(count)
+        let is_full = claims.len() == page;
+        for claim in claims {
+            let seat = Seat { dispatch: dispatch.clone(), room: room.split(1), taken: Instant::now() };
+            self.resume(access.project(), claim, Some(seat), cancel.child_token());
+        }
+        Ok(is_full)
     }
 
     /// Claims a Run that is to be cancelled, so that it need not wait for its turn in a Batch.

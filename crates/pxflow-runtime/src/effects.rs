@@ -35,7 +35,7 @@ impl Service {
             .as_ref()
             .map(|it| self.stored_batch(&access, &it.batch_key, Some(it.generation)))
             .transpose()?;
-        self.take_up(access, batch.map(|it| self.dispatches.of(&it.batch_ref, it.batch.bounded_parallelism)));
+        self.take_up(&access, batch.as_ref());
         Ok(run)
     }
 

@@ -27,6 +27,11 @@ impl Service {
     ) -> Result<Grant, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::Administer)?;
         let SetGrant { mut grant, secret } = set;
+        // The machine's folders and networks are its operator's, and not a Project's, to give.
+        let is_inward = matches!(&grant.capability, Capability::Http(host) if host.name == "localhost" || host.name.ends_with(".localhost") || host.address().is_some());
+        if is_inward || grant.folder.is_some() || grant.allow_private {
+            self.authorizer.authorize_installation(principal)?;
+        }
         let refuse = |why: &str| {
             Diagnostic::new(Code::SchemaInvalid, format!("a grant of `{}` {why}", grant.capability))
         };
@@ -88,7 +93,11 @@ impl Service {
         reset: bool,
     ) -> Result<Policy, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::Administer)?;
-        changes.limits.check()?;
+        // A Project does not choose its own share of the machine.
+        if reset || (Policy { approve_effects: None, ..changes }) != Policy::default() {
+            self.authorizer.authorize_installation(principal)?;
+        }
+        changes.check()?;
         let written = self.write(&access, move |writer| {
             let policy = if reset { changes } else { changes.or(writer.policy()?) };
             writer.set_policy(&policy).map(|()| policy)

@@ -1,5 +1,6 @@
 //! The application service, which authorizes and then acts, with the planner and the workers behind it.
 
+mod accounts;
 mod admission;
 mod artifacts;
 mod authoring;
@@ -15,6 +16,7 @@ mod grants;
 mod journal;
 mod kept;
 mod live;
+mod metrics;
 mod moving;
 mod outline;
 mod packages;
@@ -31,22 +33,25 @@ mod scheduler;
 mod secrets;
 mod service;
 mod session;
+mod shares;
+mod sweeping;
 mod target;
 mod trial;
 mod trust;
 mod worker;
 mod workers;
 
+pub use accounts::{Identity, TOKEN_PREFIX, new_secret};
 pub use artifacts::Upload;
 pub use authoring::{Authoring, Libraries};
 pub use moving::{Documents, ImportOptions, Imported};
-pub use paging::{Side, Window};
-pub use pins::pinned;
+pub use paging::{Page, Side, Window};
+pub use pins::{OpenedFlow, pinned};
 pub use pxflow_sandbox::{Progress, compiler, enable_tls, science};
-pub use pxflow_store::care;
+pub use pxflow_store::{Place, Shared, care, https};
 pub use releases::{InstalledRelease, ReleaseState, Usage, is_named};
 pub use runs::View;
-pub use service::{Folders, Service, executor, now};
+pub use service::{Duty, Folders, Service, executor, now};
 pub use trial::Trial;
 pub use trust::{TrustView, unix_now};
 pub use workers::Machine;

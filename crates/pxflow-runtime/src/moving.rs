@@ -32,7 +32,7 @@ pub struct Documents {
     pub subflows: Vec<FlowDocument>,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ImportOptions {
     /// Whether a Flow may become the next revision of a different one with its key.
@@ -41,9 +41,10 @@ pub struct ImportOptions {
     pub allow_unsigned: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Imported {
+    #[schemars(with = "serde_json::Value")]
     pub receipt: ImportReceipt,
     /// Releases that the Flows pin and that are not active here. Embedded ones are now in quarantine.
     pub needed: Vec<Release>,

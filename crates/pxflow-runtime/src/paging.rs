@@ -19,7 +19,7 @@ pub enum Side {
 }
 
 /// Some of the items of a list, or the rows of a table.
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Window {
     pub offset: usize,
@@ -41,9 +41,10 @@ struct Files {
     artifacts: Vec<ArtifactProvenance>,
 }
 
-#[derive(Serialize)]
-struct Page {
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct Page {
     #[serde(flatten)]
+    #[schemars(with = "WireValue")]
     value: WireValue<Box<RawValue>>,
     /// Of a list or a table: how long the whole is.
     #[serde(skip_serializing_if = "Option::is_none")]

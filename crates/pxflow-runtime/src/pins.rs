@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::Service;
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct OpenedFlow {
     #[serde(flatten)]

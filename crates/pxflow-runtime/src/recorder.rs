@@ -10,6 +10,7 @@ use pxflow_core::run::{
 };
 use pxflow_core::{Faults, SnapshotRef};
 use pxflow_store::{Acceptance, AttemptEntry, Error, Held, Lease, Object, Past, RENEW_EVERY};
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 
 use crate::Service;
@@ -48,17 +49,18 @@ pub struct Recorder {
     pub seat: Option<Seat>,
     /// The artifacts that its Nodes made.
     files: Vec<Object>,
+    is_handed_on: bool,
 }
 
-/// Why a Run is left without an end.
+/// Why a holder goes no further with a Run.
 enum Left {
+    /// It ends with these faults, or with none as cancelled.
+    Ended(Faults),
+    ForAnotherProcess,
     ForApproval,
     /// It could not be written, and its waiters have been told.
     Unrecorded,
 }
-
-/// With no faults, a cancel.
-type Ending = Result<(), Faults>;
 
 impl Recorder {
     pub fn accepted(
@@ -82,9 +84,21 @@ impl Recorder {
         run: Run,
         lease: Lease,
     ) -> Self {
-        let (journal, inheritance, seat, files) = Default::default();
+        let (journal, inheritance, seat, files, is_handed_on) = Default::default();
         let recorded = Recorded::As(run.state, Instant::now());
-        Self { service, access, presence, lease, run, recorded, journal, inheritance, seat, files }
+        Self {
+            service,
+            access,
+            presence,
+            lease,
+            run,
+            recorded,
+            journal,
+            inheritance,
+            seat,
+            files,
+            is_handed_on,
+        }
     }
 
     /// Without a plan, the Run ends with the faults that say why there is none.
@@ -94,48 +108,51 @@ impl Recorder {
         }
         let ending = match plan {
             Ok(plan) => self.execute(&plan).await,
-            Err(faults) => Ok(Err(faults)),
+            Err(faults) => Err(Left::Ended(faults)),
         };
         match ending {
-            Ok(ending) => {
-                self.advance(RunState::after(&ending));
-                self.run.diagnostics = ending.err().unwrap_or_default();
-                self.run.tasks = lock(&self.presence.run.sight).ended.clone();
-            }
+            Ok(()) => self.end(Ok(())),
+            Err(Left::Ended(faults)) => self.end(Err(faults)),
+            Err(Left::ForAnotherProcess) => self.is_handed_on = true,
             Err(Left::ForApproval) => self.run.awaits_approval = true,
             Err(Left::Unrecorded) => return,
         }
-        if self.record().await.is_ok() && self.run.awaits_approval {
-            self.presence.publisher.send_replace(Durable::Released);
+        match self.record().await {
+            Ok(()) if self.run.state.is_terminal() => {
+                self.service.metrics.count_run(self.run.state);
+                tracing::debug!(project = %self.access.project(), run = %self.run.run_ref, state = %self.run.state, "ended");
+            }
+            Ok(()) => drop(self.presence.publisher.send_replace(Durable::Released)),
+            Err(_) => {}
         }
     }
 
-    async fn execute(&mut self, plan: &Plan) -> Result<Ending, Left> {
+    fn end(&mut self, ending: Result<(), Faults>) {
+        self.advance(RunState::after(&ending));
+        self.run.diagnostics = ending.err().unwrap_or_default();
+        self.run.tasks = lock(&self.presence.run.sight).ended.clone();
+    }
+
+    async fn execute(&mut self, plan: &Plan) -> Result<(), Left> {
         let (service, cancel) = (self.service.clone(), self.presence.run.cancel.clone());
+        let dispatch = self.seat.as_ref().map(|seat| seat.dispatch.clone());
         let mut permits = None;
         if self.run.state == RunState::Validating {
-            match self.admit(plan)? {
-                Ok(admitted) => permits = Some(admitted),
-                Err(faults) => return Ok(Err(faults)),
-            }
+            permits = Some(self.queue(service.admit(&self.access, &plan.outline))?);
         }
-        let (dispatch, asked) = (self.seat.as_ref().map(|seat| seat.dispatch.clone()), Instant::now());
-        let turn = cancel.run_until_cancelled(async {
-            let in_batch = match &dispatch {
-                Some(dispatch) => Some(dispatch.turns.acquire().await),
-                None => None,
-            };
-            (in_batch, service.workers.runs.acquire().await)
-        });
-        let Some(_turn) = self.alongside(turn).await? else { return Ok(Err(Faults::default())) };
-        // What was allowed when it was queued may have been revoked since.
-        let permits = match permits
-            .filter(|_| asked.elapsed() < GRACE)
-            .map_or_else(|| self.admit(plan), |it| Ok(Ok(it)))?
-        {
-            Ok(permits) => permits,
-            Err(faults) => return Ok(Err(faults)),
+        let _in_batch = match &dispatch {
+            Some(dispatch) => Some(self.wait_for(&dispatch.turns).await?),
+            None => None,
         };
+        let mut permits = match permits.filter(|_| dispatch.is_none()) {
+            Some(permits) => permits,
+            None => self.admit_again(plan).await?,
+        };
+        let (share, admitted) = (service.share(self.access.project(), permits.concurrency), Instant::now());
+        let _turn = self.wait_for(&share.runs).await?;
+        if admitted.elapsed() > GRACE {
+            permits = self.admit_again(plan).await?;
+        }
         if self.run.state == RunState::Queued {
             self.advance(RunState::Running);
         }
@@ -150,22 +167,47 @@ impl Recorder {
             journal: self.journal.clone(),
             sight: self.presence.run.sight.clone(),
             cancel: cancel.clone(),
+            share: share.clone(),
+            authorized_at: Instant::now().into(),
             worker: Default::default(),
             made: Default::default(),
         });
         let results = self.alongside(scheduler::run(&session, plan, &permits)).await?;
         let artifacts;
         (artifacts, self.files) = std::mem::take(&mut *lock(&session.made));
-        Ok(results.map(|results| self.take_snapshot(plan, results, artifacts)))
+        results.map(|results| self.take_snapshot(plan, results, artifacts)).map_err(Left::Ended)
     }
 
-    fn admit(&mut self, plan: &Plan) -> Result<Result<Permits, Faults>, Left> {
-        let permits = self.service.admit(&self.access, &plan.outline);
-        let Ok(Permits { needs_approval, .. }) = permits else { return Ok(permits) };
+    async fn wait_for<'a>(&mut self, turns: &'a Semaphore) -> Result<SemaphorePermit<'a>, Left> {
+        let (cancel, service) = (self.presence.run.cancel.clone(), self.service.clone());
+        let waiting = async {
+            tokio::select! {
+                biased;
+                () = cancel.cancelled() => Err(Left::Ended(Faults::default())),
+                () = service.retired.cancelled() => Err(Left::ForAnotherProcess),
+                turn = turns.acquire() => turn.map_err(|_| Left::ForAnotherProcess),
+            }
+        };
+        self.alongside(waiting).await?
+    }
+
+    /// What was allowed when it was queued may have been revoked since, and so may its submitter's access.
+    async fn admit_again(&mut self, plan: &Plan) -> Result<Permits, Left> {
+        let (service, access) = (&self.service, &self.access);
+        let permits = service.patiently(|| {
+            service.authorizer.recheck(access)?;
+            service.admit(access, &plan.outline)
+        });
+        let permits = permits.await;
+        self.queue(permits)
+    }
+
+    fn queue(&mut self, permits: Result<Permits, Faults>) -> Result<Permits, Left> {
+        let permits = permits.map_err(Left::Ended)?;
         if self.run.state == RunState::Validating {
             self.advance(RunState::Queued);
         }
-        match needs_approval && self.run.state == RunState::Queued && self.run.approval.is_none() {
+        match permits.needs_approval && self.run.state == RunState::Queued && self.run.approval.is_none() {
             true => Err(Left::ForApproval),
             false => Ok(permits),
         }
@@ -258,9 +300,12 @@ impl Recorder {
                 Ok(written) => break written,
                 Err(error) => error,
             };
-            tracing::error!(run = %run.run_ref, "cannot record the Run: {error}");
             let (is_new, is_lost) =
                 (matches!(self.recorded, Recorded::Never(_)), matches!(error, Error::Conflict));
+            match is_lost {
+                true => tracing::info!(run = %run.run_ref, "another holder has the Run"),
+                false => tracing::error!(run = %run.run_ref, "cannot record the Run: {error}"),
+            }
             self.seat
                 .iter()
                 .filter(|_| !is_lost)
@@ -297,7 +342,8 @@ impl Recorder {
         bytes: usize,
     ) -> Result<(Held, Vec<Past>), Error> {
         let (store, run, lease) = (&self.service.store, run.clone(), self.lease.clone());
-        let entry = sized(bytes, || store.stage_run(&run, &self.files, attempts))?;
+        let mut entry = sized(bytes, || store.stage_run(&run, &self.files, attempts))?;
+        entry.is_handed_on = self.is_handed_on;
         let acceptance = match &self.recorded {
             Recorded::Never(acceptance) => Some(acceptance.clone()),
             Recorded::As(..) => None,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pxflow_core::access::{Authorized, Permission};
+use pxflow_core::access::Authorized;
 use pxflow_core::json::Json;
 use pxflow_core::run::{Attempt, AttemptState, Inputs, Run, RunState, Task};
 use pxflow_core::{Faults, Project};
@@ -20,6 +20,14 @@ use crate::runs::mint;
 use crate::service::{lock, sized};
 use crate::session::Inheritance;
 
+struct Claimed {
+    run: Run,
+    inheritance: Inheritance,
+    /// With these, a Task has ended the Run.
+    faults: Faults,
+    plan: Result<Plan, Faults>,
+}
+
 impl Service {
     pub(crate) fn resume(
         self: &Arc<Self>,
@@ -31,23 +39,21 @@ impl Service {
         let (service, project) = (self.clone(), project.clone());
         tokio::spawn(async move {
             // A record that cannot be read is neither run nor written over.
-            let (access, run, past) = loop {
-                match service.read_claimed(&project, &claim) {
+            let access = service.authorizer.custody(&claim.submitted_by, &project);
+            let Claimed { run, inheritance, mut faults, plan } = loop {
+                let reading = service.dispatches.reading.acquire().await;
+                match service.read_claimed(&access, &claim) {
                     Ok(read) => break read,
                     Err(faults) => {
                         seat.iter().for_each(|seat| seat.dispatch.set_fault(faults.first().cloned()))
                     }
                 }
+                drop(reading);
                 tokio::time::sleep(RETRY_AFTER).await;
             };
             let (key, durable) = ((project, claim.run_ref), Durable::Run(Arc::new(run.clone())));
             let presence = service.live.lock().enter(&service, key, durable, cancel);
-            let (inheritance, mut faults) = service.inherit(&access, past);
             let mut unknown_effect = None;
-            let plan = match claim.held.is_unwanted && run.state != RunState::Running {
-                true => Err(Faults::default()),
-                false => service.plan_again(&access, &run),
-            };
             if claim.is_doubtful
                 && run.state == RunState::Running
                 && plan.as_ref().is_ok_and(|it| it.outline.has_effects)
@@ -75,18 +81,24 @@ impl Service {
         });
     }
 
-    fn read_claimed(&self, project: &Project, claim: &Claim) -> Result<(Authorized, Run, Vec<Past>), Faults> {
-        let access = self.authorizer.authorize(&claim.submitted_by, project, Permission::Execute)?;
-        let run = self.stored_run(&access, &claim.run_ref)?;
+    fn read_claimed(&self, access: &Authorized, claim: &Claim) -> Result<Claimed, Faults> {
+        let run = self.stored_run(access, &claim.run_ref)?;
         let past = match run.state {
-            RunState::Running => self.store.read(&access, |reader| reader.attempts(&run.run_ref))?,
+            RunState::Running => self.store.read(access, |reader| reader.attempts(&run.run_ref))?,
             _ => Vec::new(),
         };
-        Ok((access, run, past))
+        let (inheritance, faults) = self.inherit(access, past)?;
+        let plan = match claim.held.is_unwanted && run.state != RunState::Running {
+            true => Err(Faults::default()),
+            false => self.plan_again(access, &run),
+        };
+        match plan {
+            Err(faults) if faults.iter().any(|fault| fault.retryable) => Err(faults),
+            plan => Ok(Claimed { run, inheritance, faults, plan }),
+        }
     }
 
-    /// With faults, a Task has ended the Run.
-    fn inherit(&self, access: &Authorized, past: Vec<Past>) -> (Inheritance, Faults) {
+    fn inherit(&self, access: &Authorized, past: Vec<Past>) -> Result<(Inheritance, Faults), Error> {
         let (mut inheritance, mut faults) = (Inheritance::new(), Faults::default());
         for Past { attempt, outcome } in past {
             let Some(path) = attempt.node_key else { continue };
@@ -95,7 +107,10 @@ impl Service {
                 Kept::decode(&bytes)
                     .ok_or_else(|| Error::Damaged(format!("the object {digest} is not an outcome").into()))
             };
-            let mut kept = outcome.and_then(|digest| faults.note(read(digest)));
+            let mut kept = match outcome.map(read) {
+                Some(Err(error @ Error::Unavailable(_))) => return Err(error),
+                kept => kept.and_then(|kept| faults.note(kept)),
+            };
             if kept.is_none() && attempt.state == AttemptState::Indeterminate {
                 let message =
                     format!("the supervisor stopped while the Node `{path}`, which has effects, was running");
@@ -107,7 +122,7 @@ impl Service {
             faults.extend(kept.iter().flat_map(|kept| kept.faults.clone()));
             inheritance.insert(path, (attempt.ordinal, kept));
         }
-        (inheritance, faults)
+        Ok((inheritance, faults))
     }
 
     fn plan_again(&self, access: &Authorized, run: &Run) -> Result<Plan, Faults> {

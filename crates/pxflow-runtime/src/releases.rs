@@ -16,7 +16,7 @@ use crate::environments::Pinned;
 use crate::packages::{Contents, not_installed, open_pinned, with_pin};
 use crate::target::is_python;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct InstalledRelease {
     #[serde(flatten)]
@@ -34,7 +34,7 @@ pub struct InstalledRelease {
     pub distributions: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum ReleaseState {
     Quarantined,
@@ -42,7 +42,7 @@ pub enum ReleaseState {
 }
 
 /// A Node or a Subflow, of a Flow's head or below it, that pins a release.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Usage {
     pub flow_key: FlowKey,

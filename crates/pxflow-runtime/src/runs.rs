@@ -16,13 +16,14 @@ use crate::plan::Plan;
 use crate::recorder::Recorder;
 use crate::saving::command_conflict;
 use crate::service::{lock, now, sized};
+use crate::shares::check_queue;
 
 const MAX_LISTED: u32 = 1000;
-/// How often the ledger is read for a Run that this process does not hold.
+/// About how often the ledger is read for a Run that this process does not hold.
 const POLL: Duration = Duration::from_millis(10);
 
 /// What to show of a Run.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct View {
     /// Before it ends, its Tasks so far, with what they have printed.
@@ -50,13 +51,27 @@ impl Service {
         command: &[u8],
         wait: Duration,
     ) -> Result<Arc<Run>, Faults> {
-        let (access, run_ref, accepted) = sized(command.len(), || self.accept(principal, command))?;
-        if let Accepted::New(subscriber) = accepted
-            && let Some(run) = follow(subscriber, wait).await?
-        {
-            return Ok(run);
+        let mut tries = 0;
+        loop {
+            let (access, run_ref, accepted) = sized(command.len(), || self.accept(principal, command))?;
+            let followed = match accepted {
+                Accepted::New(subscriber) => follow(subscriber, wait).await.transpose(),
+                Accepted::Before => None,
+            };
+            let answer = match followed {
+                Some(answer) => answer,
+                None => self.read_run(&access, &run_ref, wait).await,
+            };
+            match answer {
+                // The same command was recorded first under another Run, and this one never acted.
+                Err(faults)
+                    if matches!(faults[0].code, Code::StaleRevision | Code::TargetNotFound) && tries < 3 =>
+                {
+                    tries += 1
+                }
+                answer => return answer,
+            }
         }
-        self.read_run(&access, &run_ref, wait).await
     }
 
     /// Waits up to `wait` for the Run to end. It shows no state that is not on disk.
@@ -144,7 +159,7 @@ impl Service {
             if run.state.is_terminal() || left.is_zero() {
                 return Ok(Arc::new(run));
             }
-            tokio::time::sleep(POLL.min(left)).await;
+            tokio::time::sleep((started.elapsed() / 4).clamp(POLL / 5, 20 * POLL).min(left)).await;
         }
     }
 
@@ -171,19 +186,18 @@ impl Service {
         let payload = self.store.stage(plan.inputs.payload())?;
         let command_digest = command.digest(payload.digest);
 
-        // A Run leaves the live ones only after it is in the ledger, so under this lock it is in one of them.
+        // A Run that ends after this read is found by the conflict of our own write.
+        let (stored, room) = self.store.read(&access, |reader| {
+            Ok((reader.run_of_command(command_id)?, check_queue(self.duty, reader, &access, 1)?))
+        })?;
         let mut live = self.live.lock();
         let command_key = (access.project().clone(), command_id.clone());
-        let earlier = match live.commands.get(&command_key) {
-            Some(earlier) => Some(earlier.clone()),
-            None => self.store.read(&access, |reader| reader.run_of_command(command_id))?,
-        };
-        match earlier {
+        match stored.or_else(|| live.commands.get(&command_key).cloned()) {
             Some((run_ref, digest)) if digest == command_digest => {
                 return Ok((access, run_ref, Accepted::Before));
             }
             Some(_) => return Err(command_conflict(command_id).into()),
-            None => {}
+            None => room?,
         }
         let run_ref = RunRef::from(mint("run"));
         let key = (access.project().clone(), run_ref.clone());

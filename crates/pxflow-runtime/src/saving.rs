@@ -118,14 +118,20 @@ impl Service {
     }
 
     /// Makes the document the head, planning again if another save gets in first. Saving what is
-    /// already there writes nothing.
+    /// already there writes nothing, and so is open to whoever may run it.
     pub async fn save_flow(
         &self,
         principal: &PrincipalRef,
         project: &Project,
         mut save: SaveFlow,
     ) -> Result<FlowPlan, Faults> {
-        let access = self.authorizer.authorize(principal, project, Permission::WriteFlow)?;
+        let (access, denied) = match self.authorizer.authorize(principal, project, Permission::WriteFlow) {
+            Ok(access) => (access, None),
+            Err(denied) => {
+                let access = self.authorizer.authorize(principal, project, Permission::Execute);
+                (access.map_err(|_| denied.clone())?, Some(denied))
+            }
+        };
         block_in_place(|| self.settle(&access, &mut save))?;
         for _ in 0..MAX_SAVE_TRIES {
             let planned = block_in_place(|| {
@@ -133,6 +139,9 @@ impl Service {
                 let change = save.clone().change(project.clone(), head.as_ref());
                 self.plan(&access, &change, head.as_ref(), Unsaved::default())
             })?;
+            if let Some(denied) = denied {
+                return planned.document.map_or(Ok(planned.plan), |_| Err(denied.into()));
+            }
             match self.apply(&access, planned, None).await {
                 Err(Error::Conflict) => {}
                 applied => return Ok(applied?),

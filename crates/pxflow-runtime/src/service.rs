@@ -1,18 +1,22 @@
 //! The service's parts, and how it starts. Its operations are in the modules beside it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use pxflow_core::access::{Authorized, Authorizer, Permission};
 use pxflow_core::{Faults, PrincipalRef, Project};
-use pxflow_store::{NodeCache, Store, Writer};
+use pxflow_store::{NodeCache, Place, Store, Writer};
+use tokio_util::sync::CancellationToken;
 
 use crate::catalog::Catalog;
 use crate::dispatch::Dispatches;
 use crate::environments::OpenEnvironments;
 use crate::failure;
 use crate::live::LiveRuns;
+use crate::metrics::Metrics;
 use crate::runs::mint;
+use crate::shares::Shares;
 use crate::trust::TrustCache;
 use crate::workers::{Machine, Workers};
 
@@ -27,10 +31,29 @@ pub struct Folders {
     pub cache: PathBuf,
 }
 
+/// Whom a process works for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Duty {
+    /// Its owner, whose Projects may each take the whole machine.
+    Personal,
+    /// Many Projects, which share it.
+    Server,
+    /// The same, but it leaves the computing to other processes.
+    ApiOnly,
+}
+
+/// How long an accepted Run waits for a shared database to come back.
+const OUTAGE: Duration = Duration::from_secs(60);
+
 pub struct Service {
+    pub(crate) duty: Duty,
+    pub(crate) shares: Shares,
+    pub metrics: Metrics,
+    /// Once it is cancelled, this process starts no more Runs and leaves them to others.
+    pub(crate) retired: CancellationToken,
     pub(crate) authorizer: Authorizer,
     pub(crate) folders: Folders,
-    pub(crate) store: Store,
+    pub(crate) store: Arc<Store>,
     pub(crate) node_cache: NodeCache,
     /// Names this life of this process, as the holder of leases.
     pub(crate) owner: Arc<str>,
@@ -44,13 +67,23 @@ pub struct Service {
 
 impl Service {
     /// Opens a home, which the caller has locked, and takes up the Runs that were left unfinished.
-    pub fn open(home: &Path, machine: Machine, owner: PrincipalRef) -> Result<Arc<Self>, Faults> {
-        let (store, scratch) = (Store::open(home)?, home.join("scratch"));
+    pub fn open(
+        place: &Place,
+        machine: Machine,
+        duty: Duty,
+        owner: PrincipalRef,
+    ) -> Result<Arc<Self>, Faults> {
+        pxflow_sandbox::enable_tls();
+        let (home, store, scratch) = (&place.home, Arc::new(Store::open(place)?), place.home.join("scratch"));
         // Whatever is there was left by calls that a crash cut short.
         std::fs::remove_dir_all(&scratch).ok();
         std::fs::create_dir_all(&scratch).map_err(|error| failure::of_host(&error))?;
         let service = Arc::new(Self {
-            authorizer: Authorizer::owned_by(owner),
+            duty,
+            shares: Shares::default(),
+            metrics: Metrics::default(),
+            retired: CancellationToken::new(),
+            authorizer: Authorizer::new(owner, store.clone()),
             folders: Folders { home: home.into(), cache: machine.cache.clone() },
             store,
             node_cache: NodeCache::open(home, machine.node_cache_mb.saturating_mul(1 << 20))?,
@@ -62,6 +95,9 @@ impl Service {
             dispatches: Dispatches::default(),
             trust: Mutex::default(),
         });
+        if duty == Duty::ApiOnly {
+            service.retired.cancel();
+        }
         service.start_sweeping()?;
         Ok(service)
     }
@@ -92,6 +128,25 @@ impl Service {
     pub async fn create_project(&self, principal: &PrincipalRef, project: &Project) -> Result<bool, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::CreateProject)?;
         Ok(self.store.write(&access, |writer| writer.create_project(now())).await?)
+    }
+
+    pub fn check_ready(&self) -> Result<(), Faults> {
+        Ok(self.store.ping()?)
+    }
+
+    /// Tries `work` again for as long as a shared database may only be restarting.
+    pub(crate) async fn patiently<T>(&self, work: impl Fn() -> Result<T, Faults>) -> Result<T, Faults> {
+        let started = Instant::now();
+        loop {
+            match work() {
+                Err(faults)
+                    if self.store.is_shared()
+                        && faults.iter().any(|it| it.retryable)
+                        && started.elapsed() < OUTAGE => {}
+                done => return done,
+            }
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
     }
 
     /// The Runs that this process holds. A Batch that is between two pages counts as one.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pxflow_core::access::Authorized;
 use pxflow_core::run::{ArtifactProvenance, Attempt, AttemptState, MAX_ATTEMPTS, Reuse, RunState, Task};
@@ -20,9 +20,12 @@ use crate::kept::{Kept, cache_key};
 use crate::live::Sight;
 use crate::runs::mint;
 use crate::service::{lock, sized};
+use crate::shares::Share;
 use crate::worker::{Computed, Worker};
 
 const RETRY_AFTER: Duration = Duration::from_millis(50);
+/// Tasks that start this close together share one check of the submitter's access.
+const AUTHORIZED_FOR: Duration = Duration::from_millis(100);
 
 /// What the earlier holders of a Run left of each Task: its last ordinal, and its outcome if that stands.
 pub type Inheritance = HashMap<NodePath, (u32, Option<Kept>)>;
@@ -41,6 +44,9 @@ pub struct Session {
     pub journal: Arc<Journal>,
     pub sight: Arc<Mutex<Sight>>,
     pub cancel: CancellationToken,
+    pub share: Arc<Share>,
+    /// When its submitter was last known to be allowed to have it computed.
+    pub authorized_at: Mutex<Instant>,
     pub worker: Worker,
     /// The files that its Nodes made or reused, and those of them that are new to the Project.
     pub made: Mutex<(Vec<ArtifactProvenance>, Vec<Object>)>,
@@ -76,16 +82,30 @@ impl Session {
             return kept;
         }
         for ordinal in earlier + 1..=MAX_ATTEMPTS {
+            let turn = self.cancel.run_until_cancelled(self.share.calls.acquire()).await;
+            if let Some(Err(faults)) = self.cancel.run_until_cancelled(self.recheck()).await {
+                return failed(faults);
+            }
             if let Some(kept) = self.attempt(job, &inputs, &given, key, ordinal).await {
                 return kept;
             }
+            drop(turn);
             self.cancel.run_until_cancelled(tokio::time::sleep(RETRY_AFTER * ordinal)).await;
+            self.cancel.run_until_cancelled(self.service.patiently(|| self.service.check_ready())).await;
         }
         let message = format!(
             "the Node `{}` has had its {MAX_ATTEMPTS} Attempts, and the supervisor stopped during the last",
             job.path
         );
         failed(Diagnostic::new(Code::ExecutionInfrastructureFailed, message).into())
+    }
+
+    async fn recheck(&self) -> Result<(), Faults> {
+        if lock(&self.authorized_at).elapsed() > AUTHORIZED_FOR {
+            self.service.patiently(|| Ok(self.service.authorizer.recheck(&self.access)?)).await?;
+            *lock(&self.authorized_at) = Instant::now();
+        }
+        Ok(())
     }
 
     fn reused(&self, job: &Job, key: Digest, attempt: u32) -> Option<Kept> {

@@ -28,7 +28,7 @@ impl Trial {
     pub async fn of(machine: Machine, package: &Path, grants: Vec<SetGrant>) -> Result<Self, Faults> {
         let home = TempDir::with_prefix("pxlab-trial-").map_err(|error| failure::of_host(&error))?;
         let (owner, project) = (PrincipalRef::from("principal_trial".to_owned()), Project::DEFAULT.parse()?);
-        let service = Service::open(home.path(), machine, owner.clone())?;
+        let service = Service::open(&home.path().into(), machine, crate::Duty::Personal, owner.clone())?;
         let installed =
             service.install_package(service.begin_package(&owner, &project)?.copy(package)?, true).await?;
         service.activate(&owner, &project, installed.release.package.package_key.as_str()).await?;

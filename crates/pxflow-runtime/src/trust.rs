@@ -19,10 +19,12 @@ const ROOT_KEY: &str = "root.key";
 pub type TrustCache = Option<([Vec<u8>; 2], Arc<Trust>)>;
 
 /// All that verifying a package needs. None of it is secret.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TrustView {
+    #[schemars(with = "serde_json::Value")]
     pub store: TrustStore,
+    #[schemars(with = "serde_json::Value")]
     pub list: Option<RevocationList>,
     pub highest_sequence: u64,
 }
@@ -61,14 +63,20 @@ fn untrusted(why: &str, reason: &str) -> Diagnostic {
 
 impl Service {
     pub fn trust_view(&self) -> Result<TrustView, Faults> {
-        let _turn = lock(&self.trust);
+        let _turn = (lock(&self.trust), self.store.trust_turn()?);
         Ok(self.current_view()?)
     }
 
     /// Returns whether the key is new.
-    pub fn trust_key(&self, principal: &PrincipalRef, key: PublicKey) -> Result<bool, Faults> {
-        self.authorizer.authorize_installation(principal)?;
-        let _turn = lock(&self.trust);
+    pub async fn trust_key(&self, principal: &PrincipalRef, key: &[u8]) -> Result<bool, Faults> {
+        let (officer, key) = (self.authorizer.authorize_installation(principal)?, PublicKey::decode(key)?);
+        let (detail, is_new) =
+            (serde_json::json!({"keyId": key.id(), "publisher": key.publisher()}), self.add_key(key)?);
+        Ok(self.store.audit(&officer, "trust.add", detail).await.map(|()| is_new)?)
+    }
+
+    fn add_key(&self, key: PublicKey) -> Result<bool, Faults> {
+        let _turn = (lock(&self.trust), self.store.trust_turn()?);
         let TrustView { mut store, list, .. } = self.current_view()?;
         if list.is_some_and(|list| list.revoked().contains(&key.id())) {
             let fault = Diagnostic::new(
@@ -102,11 +110,9 @@ impl Service {
     }
 
     /// Takes a list that was signed elsewhere.
-    pub async fn replace_revocations(
-        &self,
-        principal: &PrincipalRef,
-        list: RevocationList,
-    ) -> Result<(), Faults> {
+    pub async fn replace_revocations(&self, principal: &PrincipalRef, list: &[u8]) -> Result<(), Faults> {
+        self.check_administrator(principal)?;
+        let list = RevocationList::decode(list)?;
         self.change_list(principal, |view| {
             // Two lists with one number could each lack what the other revoked.
             Trust::new(view.store.clone(), Some(list.clone()), unix_now(), view.highest_sequence + 1)
@@ -120,12 +126,15 @@ impl Service {
         principal: &PrincipalRef,
         next: impl FnOnce(&TrustView) -> Result<RevocationList, Diagnostic>,
     ) -> Result<(), Faults> {
-        self.authorizer.authorize_installation(principal)?;
-        let noted = {
-            let _turn = lock(&self.trust);
-            self.keep_list(&next(&self.current_view()?)?)?
+        let officer = self.authorizer.authorize_installation(principal)?;
+        let (noted, list) = {
+            let _turn = (lock(&self.trust), self.store.trust_turn()?);
+            let list = next(&self.current_view()?)?;
+            (self.keep_list(&list)?, list)
         };
-        Ok(noted.await?)
+        noted.await?;
+        let detail = serde_json::json!({"sequence": list.sequence(), "revoked": list.revoked()});
+        Ok(self.store.audit(&officer, "trust.revocations", detail).await?)
     }
 
     pub(crate) fn trust(&self) -> Result<Arc<Trust>, Diagnostic> {
@@ -143,6 +152,7 @@ impl Service {
         {
             return Ok(trust.clone());
         }
+        let _turn = self.store.trust_turn()?;
         let trust = Arc::new(self.current_view()?.trust()?);
         // The write is queued at once, and nothing here waits on it.
         drop(self.store.note_revocation_sequence(trust.list().sequence()));

@@ -8,13 +8,10 @@ use pxflow_core::component::Export;
 use pxflow_core::environment::Environment;
 use pxflow_core::{Code, Diagnostic, Digest};
 use pxflow_sandbox::{Body, Kind, Progress, Python, Sandbox, Settings, Unusable, science};
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::Mutex;
 use tokio::task::block_in_place;
 
 use crate::failure;
-
-/// Runs that may be Running at once. The rest are Queued.
-const MAX_RUNNING: usize = 256;
 
 /// What a process needs to run guests.
 #[derive(Clone)]
@@ -36,7 +33,6 @@ pub struct Workers {
     pub machine: Machine,
     /// By kind.
     interpreters: [Mutex<Option<Python>>; 2],
-    pub runs: Semaphore,
 }
 
 impl Workers {
@@ -47,7 +43,6 @@ impl Workers {
             sandbox: sandbox.map_err(|error| failure::of_host(&error))?,
             machine,
             interpreters: Default::default(),
-            runs: Semaphore::new(MAX_RUNNING),
         })
     }
 

@@ -41,6 +41,11 @@ impl Sandbox {
         Ok(Arc::new(Self { engine, linker, budget, settings, scratch, compiling: Mutex::new(()) }))
     }
 
+    /// How many calls may run at once.
+    pub fn most_calls(&self) -> u32 {
+        self.budget.calls()
+    }
+
     /// The most memory that the budget can give one call.
     pub fn most_memory_mb(&self) -> u64 {
         self.budget.most_mb()

@@ -116,9 +116,7 @@ impl Writer<'_> {
         let statement =
             "UPDATE attempts SET state = CASE WHEN effect_ref IS NULL THEN $3 ELSE 'indeterminate' END, reason = $4
              WHERE project = $1 AND run_ref = $2 AND state = 'running'";
-        self.sql
-            .execute(statement, cells![self.access, run_ref.as_str(), state.to_string(), reason])
-            .map(drop)
+        self.sql.perform(statement, cells![self.access, run_ref.as_str(), state.to_string(), reason])
     }
 
     /// A conflict unless the Attempt is indeterminate, and has no reconciliation yet.
@@ -140,6 +138,7 @@ impl Writer<'_> {
                 json::compact(record)
             ],
         )?;
-        Error::conflict_unless(inserted > 0)
+        Error::conflict_unless(inserted > 0)?;
+        self.audit("run.reconcile", &serde_json::json!({"runRef": run_ref, "outcome": record.outcome}))
     }
 }

@@ -99,7 +99,7 @@ impl Writer<'_> {
                 batch.counts.cases,
             ],
         )?;
-        Error::conflict_unless(inserted > 0)
+        Error::conflict_unless(inserted > 0).and_then(|()| self.sql.hint())
     }
 
     pub fn set_parallelism(&self, batch_ref: &str, parallelism: u32) -> Result<()> {
@@ -110,7 +110,7 @@ impl Writer<'_> {
     /// Moves `change` cases from the unfinished to `state`.
     pub(crate) fn count_ended(&self, batch_ref: &str, state: RunState, change: i64) -> Result<()> {
         let of = |counted| if state == counted { change } else { 0 };
-        let updated = self.sql.execute(
+        self.sql.perform(
             "UPDATE batches SET unfinished = unfinished - $3, succeeded = succeeded + $4, failed = failed + $5,
                                 cancelled = cancelled + $6, indeterminate = indeterminate + $7
              WHERE project = $1 AND batch_ref = $2",
@@ -123,8 +123,7 @@ impl Writer<'_> {
                 of(RunState::Cancelled),
                 of(RunState::Indeterminate)
             ],
-        );
-        updated.map(drop)
+        )
     }
 
     /// Asks that all its unfinished Runs be cancelled. `stored` has been read through this Project.
@@ -132,7 +131,7 @@ impl Writer<'_> {
         let statement = "UPDATE runs SET is_unwanted = 1, awaits_approval = 0
                          WHERE state IN ('created', 'validating', 'queued', 'running') AND awaits_approval IN (0, 1)
                            AND batch_ref = $1";
-        self.sql.execute(statement, cells![stored.batch_ref.as_str()]).map(drop)
+        self.sql.perform(statement, cells![stored.batch_ref.as_str()]).and_then(|()| self.sql.hint())
     }
 
     /// Approves those of its Runs that await it. `stored` has been read through this Project.
@@ -140,6 +139,9 @@ impl Writer<'_> {
         let statement = "UPDATE runs SET approval = $2, awaits_approval = 0
                          WHERE state IN ('created', 'validating', 'queued', 'running') AND awaits_approval = 1
                            AND batch_ref = $1";
-        self.sql.execute(statement, cells![stored.batch_ref.as_str(), json::compact(approval)]).map(drop)
+        match self.sql.execute(statement, cells![stored.batch_ref.as_str(), json::compact(approval)])? {
+            0 => Ok(()),
+            _ => self.audit("batch.approve", &stored.batch.batch_key).and_then(|()| self.sql.hint()),
+        }
     }
 }

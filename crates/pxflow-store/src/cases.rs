@@ -92,7 +92,8 @@ impl Reader<'_> {
         struct Snapshot {
             results: BTreeMap<PortKey, WireValue<Box<RawValue>>>,
         }
-        let query = "SELECT cases.case_key, run_ref, state, diagnostics, snapshot_digest
+        let query = "SELECT cases.case_key, run_ref, state, diagnostics, snapshot_digest,
+                            (SELECT bytes FROM objects WHERE objects.project = runs.project AND digest = snapshot_digest)
                      FROM cases JOIN runs USING (project, run_ref)
                      WHERE project = $1 AND cases.batch_ref = $2 AND position >= $3 ORDER BY position LIMIT $4";
         let rows = self.sql.query(query, cells![self.access, stored.batch_ref.as_str(), offset, limit])?;
@@ -104,8 +105,7 @@ impl Reader<'_> {
         for mut row in rows {
             let (case_key, run_ref): (_, RunRef) = (row.parsed()?, row.text()?.into());
             let (state, diagnostics) = (row.word()?, row.json()?);
-            let snapshot =
-                row.optional(|row| self.json_object(row.parsed()?)).map_err(|error| error.of(&run_ref))?;
+            let snapshot = row.optional(|row| self.joined_object(row)).map_err(|error| error.of(&run_ref))?;
             let Snapshot { results } = snapshot.unwrap_or_default();
             let results: BTreeMap<_, _> =
                 results.into_iter().map(|(key, result)| (key, result.value)).collect();
@@ -130,7 +130,7 @@ impl Writer<'_> {
     ) -> Result<()> {
         for (position, (case, inputs)) in (0u32..).zip(cases) {
             self.add_child(stored, case, self.keep(inputs)?, queued, awaits_approval)?;
-            self.sql.execute(
+            self.sql.perform(
                 "INSERT INTO cases (project, batch_ref, position, case_key, run_ref) VALUES ($1, $2, $3, $4, $5)",
                 cells![self.access, stored.batch_ref.as_str(), position, case.key.as_str(), case.run_ref.as_str()],
             )?;
@@ -154,7 +154,7 @@ impl Writer<'_> {
         )?;
         Error::conflict_unless(moved > 0 && current.state.is_terminal())?;
         self.add_child(stored, case, current.input_digest, queued, awaits_approval)?;
-        self.count_ended(batch_ref, current.state, -1)
+        self.count_ended(batch_ref, current.state, -1).and_then(|()| self.sql.hint())
     }
 
     fn add_child(

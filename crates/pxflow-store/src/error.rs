@@ -13,6 +13,9 @@ pub enum Error {
     Unavailable(Arc<str>),
     #[error("{0}")]
     Damaged(Arc<str>),
+    /// Trying again would not help.
+    #[error("{0}")]
+    Invalid(Arc<str>),
     #[error("the ledger is at version {found}, and this release knows versions up to {known}")]
     FromTheFuture { found: i64, known: i64 },
     /// A write's expectation no longer holds: another write got there first.
@@ -45,9 +48,11 @@ impl Error {
 impl From<Error> for Diagnostic {
     fn from(error: Error) -> Self {
         let (code, help) = match error {
-            Error::Unavailable(_) => {
-                (Code::ExecutionInfrastructureFailed, "check the disk's space and permissions")
-            }
+            Error::Unavailable(_) => (
+                Code::ExecutionInfrastructureFailed,
+                "check the disk's space and permissions, or the server that keeps the data",
+            ),
+            Error::Invalid(_) => (Code::SchemaInvalid, "correct it, and try again"),
             Error::Damaged(_) => (Code::StorageDamaged, "restore PXLAB_HOME from a backup"),
             Error::FromTheFuture { .. } => (Code::RuntimeIncompatible, "upgrade PipelineXLab"),
             Error::Conflict => (Code::StaleRevision, "read the head and plan again"),

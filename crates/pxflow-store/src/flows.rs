@@ -72,7 +72,8 @@ impl Writer<'_> {
                 now
             ],
         )?;
-        Error::conflict_unless(inserted > 0)
+        Error::conflict_unless(inserted > 0)?;
+        self.audit("flow.save", &serde_json::json!({"flowKey": key, "revisionRef": document.digest}))
     }
 
     pub fn add_pinned_flow(&self, key: &FlowKey, document: &Object) -> Result<()> {

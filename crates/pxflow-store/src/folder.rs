@@ -1,18 +1,23 @@
-//! The folder of large objects, each a file that is named for its digest.
+//! The folder of large objects, each a file that is named for its digest. With a bucket, it is a cache.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use pxflow_core::{Digest, Hasher};
 use tempfile::NamedTempFile;
 
+use crate::bucket::Bucket;
 use crate::{Error, Object, Result};
 
 const PIECE_BYTES: usize = 256 << 10;
 
-pub(crate) struct Folder(PathBuf);
+/// Longer than any call may go on using a file.
+const KEEP_UNUSED: Duration = Duration::from_secs(8 * 24 * 3600);
+
+pub(crate) struct Folder(PathBuf, Option<Bucket>);
 
 /// An object that is being written, piece by piece. Dropping it leaves nothing.
 pub struct Incoming {
@@ -25,11 +30,11 @@ pub struct Incoming {
 impl Folder {
     /// For reading only.
     pub fn at(path: PathBuf) -> Self {
-        Self(path)
+        Self(path, None)
     }
 
-    pub fn open(path: PathBuf) -> Result<Arc<Self>> {
-        let folder = Self(path);
+    pub fn open(path: PathBuf, bucket: Option<Bucket>) -> Result<Arc<Self>> {
+        let folder = Self(path, bucket);
         // Whatever is still incoming was left by a crash, and nothing refers to it.
         fs::remove_dir_all(folder.0.join("incoming")).ok();
         fs::create_dir_all(folder.0.join("incoming")).map_err(|error| folder.failed(&error))?;
@@ -52,6 +57,43 @@ impl Folder {
 
     /// The object's file, once all of it has been read and found to match.
     pub fn checked(&self, digest: Digest) -> Result<PathBuf> {
+        let Some(bucket) = &self.1 else { return self.checked_here(digest) };
+        let path = self.path(digest);
+        if File::open(&path).and_then(|file| file.set_modified(SystemTime::now())).is_ok()
+            && self.checked_here(digest).is_ok()
+        {
+            return Ok(path);
+        }
+        let mut source = bucket.get(digest)?;
+        let mut fetch = || {
+            let mut file = NamedTempFile::new_in(self.0.join("incoming"))?;
+            io::copy(&mut source, &mut file)?;
+            fs::create_dir_all(path.with_file_name(""))?;
+            Ok(file.persist(&path)?)
+        };
+        fetch().map_err(|error| self.failed(&error))?;
+        self.checked_here(digest)
+    }
+
+    /// Its bytes, which the caller must check.
+    pub fn read(&self, digest: Digest) -> Result<Vec<u8>> {
+        let path = if self.1.is_some() { self.checked(digest)? } else { self.path(digest) };
+        fs::read(path).map_err(|error| Error::damaged(format!("the object {digest} cannot be read: {error}")))
+    }
+
+    /// Of a cache, removes the copies that have long gone unused.
+    pub fn prune(&self) {
+        let entries =
+            |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        for file in self.1.iter().flat_map(|_| entries(&self.0)).flat_map(|folder| entries(&folder)) {
+            let used = file.metadata().and_then(|file| file.modified());
+            if used.is_ok_and(|used| used.elapsed().is_ok_and(|unused| unused > KEEP_UNUSED)) {
+                fs::remove_file(file).ok();
+            }
+        }
+    }
+
+    fn checked_here(&self, digest: Digest) -> Result<PathBuf> {
         let (path, mut hasher) = (self.path(digest), Hasher::default());
         let hash = |piece: &[u8]| {
             hasher.update(piece);
@@ -116,6 +158,7 @@ impl Incoming {
             sync_folders(&path, 2)
         };
         keep().map_err(|error| folder.failed(&error))?;
+        folder.1.iter().try_for_each(|bucket| bucket.put(digest, &path))?;
         Ok(Object { digest, size, inline: None })
     }
 }

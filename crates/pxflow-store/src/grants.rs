@@ -35,21 +35,25 @@ impl Writer<'_> {
              SET binding = excluded.binding, granted_by = excluded.granted_by, granted_at = excluded.granted_at",
             cells![self.access, grant.to.to_string(), grant.capability.to_string(), json::compact(grant), self.access.principal().as_str(), now],
         )?;
-        Ok(())
+        self.audit("grant.set", grant)
     }
 
     /// Returns whether there was one.
     pub fn remove_grant(&self, capability: &Capability, to: &Grantee) -> Result<bool> {
         let statement = "DELETE FROM grants WHERE project = $1 AND grantee = $2 AND capability = $3";
-        Ok(self.sql.execute(statement, cells![self.access, to.to_string(), capability.to_string()])? > 0)
+        match self.sql.execute(statement, cells![self.access, to.to_string(), capability.to_string()])? {
+            0 => Ok(false),
+            _ => self
+                .audit("grant.revoke", &serde_json::json!({"capability": capability, "to": to}))
+                .map(|()| true),
+        }
     }
 
     pub fn set_policy(&self, policy: &Policy) -> Result<()> {
-        self.sql
-            .execute(
-                "UPDATE projects SET policy = $2 WHERE project = $1",
-                cells![self.access, json::compact(policy)],
-            )
-            .map(drop)
+        self.sql.execute(
+            "UPDATE projects SET policy = $2 WHERE project = $1",
+            cells![self.access, json::compact(policy)],
+        )?;
+        self.audit("policy.set", policy)
     }
 }

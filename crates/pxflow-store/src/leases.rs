@@ -79,12 +79,42 @@ macro_rules! claimable {
 }
 
 pub(crate) fn release_all(sql: &dyn Sql) -> Result<()> {
-    let statement = "UPDATE runs SET lease_owner = NULL
-                     WHERE state IN ('created', 'validating', 'queued', 'running') AND lease_owner IS NOT NULL";
-    sql.execute(statement, &[]).map(drop)
+    sql.perform("UPDATE runs SET lease_owner = NULL WHERE lease_owner IS NOT NULL", &[])
+}
+
+/// A Run that the ledger says a process holds, and that this process should look at.
+pub struct Neglected {
+    pub project: Project,
+    pub submitted_by: PrincipalRef,
+    pub run_ref: RunRef,
+    pub is_unwanted: bool,
+    /// Its lease has gone unrenewed, perhaps because its holder never learnt that it had it.
+    pub is_overdue: bool,
 }
 
 impl Store {
+    /// With `all`, every Run that `owner` holds.
+    pub fn neglected(&self, owner: &str, all: bool) -> Result<Vec<Neglected>> {
+        let query = "SELECT project, submitted_by, run_ref, is_unwanted, renewed_at FROM runs
+                     WHERE lease_owner = $1 AND (is_unwanted = 1 OR renewed_at <= $2)";
+        self.with_connection(|sql| {
+            let overdue = if all { i64::MAX } else { sql.now() - RECLAIM_AFTER_MICROS };
+            let neglected = |mut row: Row| {
+                let (project, submitted_by, run_ref) =
+                    (row.parsed()?, row.text()?.into(), row.text()?.into());
+                let (is_unwanted, renewed_at) = (row.flag()?, row.integer::<i64>()?);
+                Ok(Neglected {
+                    project,
+                    submitted_by,
+                    run_ref,
+                    is_unwanted,
+                    is_overdue: renewed_at <= overdue,
+                })
+            };
+            sql.query(query, cells![owner, overdue])?.into_iter().map(neglected).collect()
+        })
+    }
+
     pub fn waiting(&self, owner: &str) -> Result<Vec<Waiting>> {
         let query = "SELECT DISTINCT project, submitted_by, batch_ref FROM runs
                      WHERE state IN ('created', 'validating', 'queued', 'running') AND awaits_approval = 0
@@ -111,8 +141,9 @@ impl Reader<'_> {
     /// A conflict unless `lease` is the Run's. One that has expired, and that nobody has claimed, is acquired
     /// again under the next fence, which the caller must write.
     pub(crate) fn hold(&self, run_ref: &RunRef, lease: &Lease) -> Result<Holding> {
+        // The `||` keeps the planner off the index of holders.
         let query = "SELECT renewed_at, is_unwanted, state, batch_ref FROM runs
-                     WHERE project = $1 AND run_ref = $2 AND lease_owner = $3 AND fence = $4";
+                     WHERE project = $1 AND run_ref = $2 AND lease_owner || '' = $3 AND fence = $4";
         let row = self.sql.first(query, cells![self.access, run_ref.as_str(), &*lease.owner, lease.fence])?;
         let mut row = row.ok_or(Error::Conflict)?;
         let has_expired = self.sql.now() - row.integer::<i64>()? >= VALID_MICROS;
@@ -123,6 +154,14 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
+    /// Leaves the Run for anyone to claim at once, if `owner` holds it.
+    pub fn release(&self, owner: &str, run_ref: &RunRef) -> Result<()> {
+        let statement = "UPDATE runs SET lease_owner = NULL WHERE project = $1 AND run_ref = $2 AND lease_owner || '' = $3";
+        self.sql
+            .perform(statement, cells![self.access, run_ref.as_str(), owner])
+            .and_then(|()| self.sql.hint())
+    }
+
     /// Takes up to `limit` Runs that have no holder or one that has gone quiet. It never
     /// takes from `owner`, who is alive however the clock has jumped, nor a Run whose fence cannot rise.
     pub fn claim(&self, owner: &Arc<str>, scope: &Scope, limit: u32) -> Result<Vec<Claim>> {
@@ -141,7 +180,7 @@ impl Writer<'_> {
             let (run_ref, submitted_by): (RunRef, _) = (row.text()?.into(), row.text()?.into());
             let lease = Lease { owner: owner.clone(), fence: row.integer::<i64>()? + 1 };
             let (is_unwanted, is_doubtful) = (row.flag()?, row.flag()?);
-            self.sql.execute(
+            self.sql.perform(
                 "UPDATE runs SET lease_owner = $3, fence = $4, renewed_at = $5 WHERE project = $1 AND run_ref = $2",
                 cells![self.access, run_ref.as_str(), &**owner, lease.fence, now],
             )?;

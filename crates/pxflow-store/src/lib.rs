@@ -1,11 +1,14 @@
 //! What is kept: the ledger, and objects by their digest. This is the only crate that holds SQL.
 //!
 //! Queries are written once, in SQL that SQLite and PostgreSQL share, against the small [`sql::Sql`]
-//! trait. Only `sqlite.rs` knows the driver.
+//! trait. Only `sqlite.rs` and `postgres.rs` know the drivers.
 
+mod accounts;
 mod artifacts;
 mod attempts;
+mod audit;
 mod batches;
+mod bucket;
 pub mod care;
 mod cases;
 mod commit;
@@ -19,24 +22,30 @@ mod locks;
 mod migrate;
 mod node_cache;
 mod objects;
+mod pool;
+mod postgres;
 mod private;
 mod projects;
 mod releases;
+mod roles;
 mod runs;
 mod sql;
 mod sqlite;
 mod store;
+mod tokens;
+mod transfer;
 
 pub use attempts::{AttemptEntry, Past};
 pub use batches::{Definition, StoredBatch};
+pub use bucket::https;
 pub use cases::{CaseRun, NewCase, Selection};
 pub use error::{Error, Result};
 pub use flows::Receipt;
 pub use folder::{Incoming, each_piece};
-pub use leases::{Claim, Held, Lease, RENEW_EVERY, Scope, Waiting};
+pub use leases::{Claim, Held, Lease, Neglected, RENEW_EVERY, Scope, Waiting};
 pub use node_cache::NodeCache;
 pub use objects::Object;
-pub use private::PrivateFile;
+pub use private::{PrivateFile, TrustTurn};
 pub use releases::StoredRelease;
 pub use runs::{Acceptance, RunEntry};
-pub use store::{Clock, Reader, Store, Writer};
+pub use store::{Clock, Place, Reader, Shared, Store, Writer};

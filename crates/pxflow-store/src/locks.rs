@@ -20,6 +20,7 @@ impl Writer<'_> {
         Error::conflict_unless(current.digest() == *expected || current == *lock)?;
         let statement = "INSERT INTO python_locks (project, lock) VALUES ($1, $2)
                          ON CONFLICT (project) DO UPDATE SET lock = excluded.lock";
-        self.sql.execute(statement, cells![self.access, json::compact(lock)]).map(drop)
+        self.sql.execute(statement, cells![self.access, json::compact(lock)])?;
+        self.audit("dependencies.set", &lock.requested)
     }
 }

@@ -1,6 +1,6 @@
 //! Brings a ledger up to this release's version. A migration that has been released never changes.
 
-use crate::sql::{Sql, cells};
+use crate::sql::{Connection, Sql, cells};
 use crate::{Error, Result};
 
 /// The ledger's version is the number of these that it has had.
@@ -14,17 +14,30 @@ pub fn version(sql: &dyn Sql, migrations: &[&str]) -> Result<i64> {
 }
 
 /// `back_up` gets the old version, before a ledger that holds anything is changed.
-pub fn migrate(sql: &dyn Sql, migrations: &[&str], back_up: impl FnOnce(i64) -> Result<()>) -> Result<()> {
-    sql.script("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY)")?;
+pub fn migrate(
+    sql: &dyn Connection,
+    migrations: &[&str],
+    back_up: impl FnOnce(i64) -> Result<()>,
+) -> Result<()> {
+    let alone = |work: &dyn Fn() -> Result<()>| {
+        sql.begin("migration")
+            .and_then(|()| work())
+            .and_then(|()| sql.commit())
+            .inspect_err(|_| sql.roll_back())
+    };
+    alone(&|| sql.script("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY)"))?;
     let (found, known) = (version(sql, migrations)?, migrations.len() as i64);
     if found > 0 && found < known {
         back_up(found)?;
     }
-    for (version, migration) in (1i64..).zip(migrations).filter(|(version, _)| *version > found) {
-        sql.script("BEGIN")?;
-        sql.script(migration)?;
-        sql.execute("INSERT INTO migrations VALUES ($1)", cells![version])?;
-        sql.script("COMMIT")?;
+    for (next, migration) in (1i64..).zip(migrations).filter(|(next, _)| *next > found) {
+        // Another machine may have got there first.
+        alone(&|| match sql
+            .execute("INSERT INTO migrations VALUES ($1) ON CONFLICT DO NOTHING", cells![next])?
+        {
+            0 => Ok(()),
+            _ => sql.script(migration),
+        })?;
     }
     Ok(())
 }

@@ -1,11 +1,10 @@
 //! Objects by their digest: large ones in a folder, small ones in the ledger. Every read checks the digest.
 
-use std::fs;
 use std::sync::Arc;
 
 use pxflow_core::Digest;
 
-use crate::sql::cells;
+use crate::sql::{Row, cells};
 use crate::{Error, Incoming, Reader, Result, Store, Writer};
 
 /// A file costs two more fsyncs than a row. Above this size, a row costs more.
@@ -40,6 +39,11 @@ impl Store {
         self.folder.incoming()
     }
 
+    /// Removes this machine's unused copies of shared objects.
+    pub fn prune(&self) {
+        self.folder.prune();
+    }
+
     /// The file of an object that came from an [`Incoming`].
     pub fn path_of(&self, file: &Object) -> std::path::PathBuf {
         self.folder.path(file.digest)
@@ -57,23 +61,39 @@ impl Reader<'_> {
         let bytes =
             match row.ok_or_else(|| damaged("is missing from the ledger"))?.optional(|row| row.bytes())? {
                 Some(bytes) => bytes,
-                None => fs::read(self.folder.path(digest))
-                    .map_err(|error| damaged(&format!("cannot be read: {error}")))?,
+                None => self.folder.read(digest)?,
             };
-        (Digest::of_bytes(&bytes) == digest)
-            .then_some(bytes)
-            .ok_or_else(|| damaged("does not match its digest"))
+        matching(digest, bytes)
+    }
+
+    /// From a digest and the `bytes` of its row in `objects`, which spares a query.
+    pub(crate) fn joined_object<T: serde::de::DeserializeOwned>(&self, row: &mut Row) -> Result<T> {
+        let digest = row.parsed()?;
+        parsed(
+            digest,
+            &row.optional(Row::bytes)?
+                .map_or_else(|| self.object(digest), |bytes| matching(digest, bytes))?,
+        )
     }
 
     pub(crate) fn json_object<T: serde::de::DeserializeOwned>(&self, digest: Digest) -> Result<T> {
-        serde_json::from_slice(&self.object(digest)?)
-            .map_err(|error| Error::damaged(format!("the object {digest} is not what its row says: {error}")))
+        parsed(digest, &self.object(digest)?)
     }
+}
+
+fn matching(digest: Digest, bytes: Vec<u8>) -> Result<Vec<u8>> {
+    let changed = || Error::damaged(format!("the object {digest} does not match its digest"));
+    (Digest::of_bytes(&bytes) == digest).then_some(bytes).ok_or_else(changed)
+}
+
+fn parsed<T: serde::de::DeserializeOwned>(digest: Digest, bytes: &[u8]) -> Result<T> {
+    serde_json::from_slice(bytes)
+        .map_err(|error| Error::damaged(format!("the object {digest} is not what its row says: {error}")))
 }
 
 impl Writer<'_> {
     pub(crate) fn keep(&self, object: &Object) -> Result<Digest> {
-        self.sql.execute(
+        self.sql.perform(
             "INSERT INTO objects (project, digest, size, bytes) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
             cells![self.access, object.digest, object.size as i64, object.inline.as_deref()],
         )?;

@@ -10,6 +10,9 @@ impl Writer<'_> {
             "INSERT INTO projects (project, policy, created_by, created_at) VALUES ($1, '{}', $2, $3) ON CONFLICT DO NOTHING",
             cells![self.access, self.access.principal().as_str(), now],
         )?;
+        if inserted > 0 {
+            self.audit("project.create", &())?;
+        }
         Ok(inserted > 0)
     }
 }

@@ -77,16 +77,18 @@ impl Writer<'_> {
                 now,
             ],
         )?;
-        Ok(())
+        self.audit("package.install", release)
     }
 
     pub fn set_active(&self, release: &Release, is_active: bool) -> Result<()> {
         let statement =
             "UPDATE releases SET is_active = $4 WHERE project = $1 AND package_key = $2 AND byte_digest = $3";
         let key = release.package.package_key.as_str();
-        self.sql
-            .execute(statement, cells![self.access, key, release.release_byte_digest, i64::from(is_active)])
-            .map(drop)
+        self.sql.execute(
+            statement,
+            cells![self.access, key, release.release_byte_digest, i64::from(is_active)],
+        )?;
+        self.audit(if is_active { "package.activate" } else { "package.deactivate" }, release)
     }
 
     /// `operation` and `receipt` are JSON.
@@ -106,6 +108,8 @@ impl Store {
 
     pub fn note_revocation_sequence(&self, sequence: u64) -> impl Future<Output = Result<()>> + use<> {
         let statement = "INSERT INTO revocation_sequences (sequence) VALUES ($1) ON CONFLICT DO NOTHING";
-        self.committer.submit(move |sql| sql.execute(statement, cells![sequence as i64]).map(drop))
+        self.committer.submit(crate::store::INSTALLATION.into(), move |sql| {
+            sql.execute(statement, cells![sequence as i64]).map(drop)
+        })
     }
 }

@@ -21,6 +21,8 @@ pub struct RunEntry {
     snapshot: Option<Object>,
     artifacts: Vec<Object>,
     attempts: Vec<AttemptEntry>,
+    /// Whether its holder leaves it for another to claim.
+    pub is_handed_on: bool,
 }
 
 impl Store {
@@ -29,6 +31,7 @@ impl Store {
         Ok(RunEntry {
             artifacts: artifacts.to_vec(),
             attempts: attempts.to_vec(),
+            is_handed_on: false,
             tasks: (!run.tasks.is_empty()).then(|| self.stage(json::compact(&run.tasks))).transpose()?,
             snapshot: run.snapshot.as_ref().map(|snapshot| self.stage(snapshot.get())).transpose()?,
         })
@@ -90,6 +93,14 @@ impl Reader<'_> {
             .collect()
     }
 
+    /// How many of the Project's Runs have not ended.
+    pub fn unfinished(&self) -> Result<u64> {
+        let query = "SELECT COUNT(*) FROM runs WHERE state IN ('created', 'validating', 'queued', 'running')
+                       AND awaits_approval IN (0, 1) AND batch_ref IS NULL AND project || '' = $1
+                     UNION ALL SELECT unfinished FROM batches WHERE unfinished > 0 AND project || '' = $1";
+        self.sql.query(query, cells![self.access])?.iter_mut().map(Row::integer::<u64>).sum()
+    }
+
     /// The Run that a command made, and the digest of that command.
     pub fn run_of_command(&self, command_id: &CommandId) -> Result<Option<(RunRef, Digest)>> {
         let query = "SELECT run_ref, command_digest FROM runs WHERE project = $1 AND command_id = $2";
@@ -110,6 +121,9 @@ impl Writer<'_> {
         if run.history.state().is_terminal() {
             self.close_attempts(&run.run_ref, AttemptState::Cancelled, None)?;
         }
+        if entry.is_handed_on {
+            self.sql.hint()?;
+        }
         entry.artifacts.iter().try_for_each(|artifact| self.add_artifact(artifact))?;
         let keep = |object: &Option<Object>| object.as_ref().map(|object| self.keep(object)).transpose();
         Ok([keep(&entry.tasks)?, keep(&entry.snapshot)?])
@@ -128,7 +142,7 @@ impl Writer<'_> {
         self.insert_run(
             (&acceptance.command_id, acceptance.command_digest),
             run,
-            Some(lease),
+            Some(lease).filter(|_| !entry.is_handed_on),
             None,
             objects,
         )?;
@@ -143,40 +157,43 @@ impl Writer<'_> {
         batch_ref: Option<&str>,
         [tasks, snapshot]: [Option<Digest>; 2],
     ) -> Result<()> {
-        let inserted = self.sql.execute(
+        let statement =
             "INSERT INTO runs (project, run_ref, command_id, command_digest, submitted_by, flow_key, revision_ref,
                                input_digest, requested_results, reason, state, history, diagnostics, tasks_digest,
                                snapshot_ref, snapshot_digest, fence, lease_owner, renewed_at, awaits_approval,
                                refresh, batch_ref, case_key)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21,
-                     $22, $23) ON CONFLICT DO NOTHING",
-            cells![
-                self.access,
-                run.run_ref.as_str(),
-                command_id.as_str(),
-                command_digest,
-                self.access.principal().as_str(),
-                run.flow_key.as_str(),
-                run.flow_revision_ref,
-                run.input_digest,
-                json::compact(&run.requested_results),
-                json::compact(&run.reason),
-                run.history.state().to_string(),
-                json::compact(&run.history),
-                json::compact(&run.diagnostics),
-                tasks,
-                run.result_snapshot_ref.as_ref().map(|snapshot| snapshot.as_str()),
-                snapshot,
-                lease.map_or(0, Lease::fence),
-                lease.and_then(|lease| holder(run, lease)),
-                self.sql.now(),
-                run.awaits_approval,
-                run.refresh,
-                batch_ref,
-                run.batch.as_ref().map(|batch| batch.case_key.as_str()),
-            ],
-        )?;
-        Error::conflict_unless(inserted > 0)
+                     $22, $23) ON CONFLICT DO NOTHING";
+        let cells = cells![
+            self.access,
+            run.run_ref.as_str(),
+            command_id.as_str(),
+            command_digest,
+            self.access.principal().as_str(),
+            run.flow_key.as_str(),
+            run.flow_revision_ref,
+            run.input_digest,
+            json::compact(&run.requested_results),
+            json::compact(&run.reason),
+            run.history.state().to_string(),
+            json::compact(&run.history),
+            json::compact(&run.diagnostics),
+            tasks,
+            run.result_snapshot_ref.as_ref().map(|snapshot| snapshot.as_str()),
+            snapshot,
+            lease.map_or(0, Lease::fence),
+            lease.and_then(|lease| holder(run, lease)),
+            self.sql.now(),
+            run.awaits_approval,
+            run.refresh,
+            batch_ref,
+            run.batch.as_ref().map(|batch| batch.case_key.as_str()),
+        ];
+        match batch_ref {
+            // A case's command is known to be new.
+            Some(_) => self.sql.perform(statement, cells),
+            None => Error::conflict_unless(self.sql.execute(statement, cells)? > 0),
+        }
     }
 
     /// Writes the Run as its holder has it, and renews the lease. A conflict changes nothing: the lease is
@@ -185,7 +202,7 @@ impl Writer<'_> {
         let Holding { held, state, batch_ref } = self.hold(&run.run_ref, lease)?;
         Error::conflict_unless(run.history.includes(state))?;
         let [tasks, snapshot] = self.keep_entry(run, &held.lease, entry)?;
-        self.sql.execute(
+        self.sql.perform(
             "UPDATE runs SET state = $3, history = $4, diagnostics = $5, tasks_digest = $6, snapshot_ref = $7,
                              snapshot_digest = $8, fence = $9, lease_owner = $10, renewed_at = $11, awaits_approval = $12
              WHERE project = $1 AND run_ref = $2",
@@ -199,7 +216,7 @@ impl Writer<'_> {
                 run.result_snapshot_ref.as_ref().map(|snapshot| snapshot.as_str()),
                 snapshot,
                 held.lease.fence,
-                holder(run, lease),
+                holder(run, lease).filter(|_| !entry.is_handed_on),
                 self.sql.now(),
                 run.awaits_approval && !held.is_unwanted,
             ],
@@ -214,13 +231,16 @@ impl Writer<'_> {
     pub fn disown_run(&self, run_ref: &RunRef) -> Result<()> {
         let statement = "UPDATE runs SET is_unwanted = 1, awaits_approval = 0
                          WHERE project = $1 AND run_ref = $2 AND state IN ('created', 'validating', 'queued', 'running')";
-        self.sql.execute(statement, cells![self.access, run_ref.as_str()]).map(drop)
+        self.sql.perform(statement, cells![self.access, run_ref.as_str()]).and_then(|()| self.sql.hint())
     }
 
     /// Does nothing unless the Run awaits it.
     pub fn approve_run(&self, run_ref: &RunRef, approval: &Approval) -> Result<()> {
         let statement = "UPDATE runs SET approval = $3, awaits_approval = 0
                          WHERE project = $1 AND run_ref = $2 AND awaits_approval = 1";
-        self.sql.execute(statement, cells![self.access, run_ref.as_str(), json::compact(approval)]).map(drop)
+        match self.sql.execute(statement, cells![self.access, run_ref.as_str(), json::compact(approval)])? {
+            0 => Ok(()),
+            _ => self.audit("run.approve", run_ref).and_then(|()| self.sql.hint()),
+        }
     }
 }

@@ -11,6 +11,16 @@ pub trait Sql {
     /// Returns how many rows changed.
     fn execute(&self, statement: &'static str, parameters: &[Cell<'_>]) -> Result<usize>;
 
+    /// A statement whose count is not wanted. It may go with a later one, which then reports its failure.
+    fn perform(&self, statement: &'static str, parameters: &[Cell<'_>]) -> Result<()> {
+        self.execute(statement, parameters).map(drop)
+    }
+
+    /// Tells other machines, on commit, that there is work to look for. They also look unasked.
+    fn hint(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn query(&self, statement: &'static str, parameters: &[Cell<'_>]) -> Result<Vec<Row>>;
 
     /// Several statements, with no parameters.
@@ -24,12 +34,36 @@ pub trait Sql {
     }
 }
 
+pub trait Connection: Sql + Send {
+    /// Starts a transaction, in which nobody else writes under `turn`.
+    fn begin(&self, turn: &str) -> Result<()>;
+
+    fn commit(&self) -> Result<()>;
+
+    /// Does nothing outside a transaction.
+    fn roll_back(&self);
+
+    /// A database ends a transaction by itself on some errors, such as a full disk.
+    fn is_in_transaction(&self) -> bool;
+}
+
 #[derive(Debug)]
 pub enum Cell<'a> {
     Null,
     Integer(i64),
     Text(Cow<'a, str>),
     Bytes(Cow<'a, [u8]>),
+}
+
+impl Cell<'_> {
+    pub fn owned(&self) -> Cell<'static> {
+        match self {
+            Self::Null => Cell::Null,
+            Self::Integer(number) => Cell::Integer(*number),
+            Self::Text(text) => Cell::Text(text.to_string().into()),
+            Self::Bytes(bytes) => Cell::Bytes(bytes.to_vec().into()),
+        }
+    }
 }
 
 /// Builds a list of parameters.
@@ -75,10 +109,15 @@ impl From<Vec<Cell<'static>>> for Row {
 }
 
 fn damaged(expected: &str) -> Error {
-    Error::damaged(format!("the ledger, ledger.sqlite, holds a cell that is not {expected}"))
+    Error::damaged(format!("the ledger holds a cell that is not {expected}"))
 }
 
 impl Row {
+    /// Those that have not been read.
+    pub fn rest(&self) -> &[Cell<'static>] {
+        self.0.as_slice()
+    }
+
     pub fn integer<T: TryFrom<i64>>(&mut self) -> Result<T> {
         match self.0.next() {
             Some(Cell::Integer(number)) => number.try_into().map_err(|_| damaged("in range")),

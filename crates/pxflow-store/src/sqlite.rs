@@ -9,7 +9,7 @@ use std::time::UNIX_EPOCH;
 use rusqlite::types::{Assign, Value};
 use rusqlite::{CachedStatement, Connection, ErrorCode, OpenFlags, params_from_iter};
 
-use crate::sql::{Cell, Row, Sql};
+use crate::sql::{self, Cell, Row, Sql};
 use crate::{Clock, Error, Result};
 
 pub struct Sqlite {
@@ -26,7 +26,7 @@ impl Sqlite {
         connection.set_prepared_statement_cache_capacity(128);
         connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-             PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;",
+             PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000;",
         )?;
         Ok(Self::over(connection))
     }
@@ -53,11 +53,6 @@ impl Sqlite {
 
     pub fn copy_to(&self, path: &Path) -> Result<()> {
         Ok(self.connection.execute("VACUUM INTO ?1", [path.to_string_lossy()]).map(drop)?)
-    }
-
-    /// SQLite ends a transaction by itself on some errors, such as a full disk.
-    pub fn is_in_transaction(&self) -> bool {
-        !self.connection.is_autocommit()
     }
 
     fn prepare(&self, statement: &'static str) -> Result<CachedStatement<'_>> {
@@ -90,7 +85,28 @@ impl Sql for Sqlite {
     }
 }
 
-pub fn system_clock() -> Clock {
+/// It has one writer, whatever the turn.
+impl sql::Connection for Sqlite {
+    fn begin(&self, _: &str) -> Result<()> {
+        self.perform("BEGIN IMMEDIATE", &[])
+    }
+
+    fn commit(&self) -> Result<()> {
+        self.perform("COMMIT", &[])
+    }
+
+    fn roll_back(&self) {
+        if self.is_in_transaction() {
+            self.perform("ROLLBACK", &[]).ok();
+        }
+    }
+
+    fn is_in_transaction(&self) -> bool {
+        !self.connection.is_autocommit()
+    }
+}
+
+fn system_clock() -> Clock {
     Arc::new(|| UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as i64))
 }
 

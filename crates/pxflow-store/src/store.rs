@@ -1,29 +1,60 @@
-//! Opens a home's ledger and objects, and hands out readers and writers for one Project.
+//! Opens the ledger and the objects, and hands out readers and writers for one Project.
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use pxflow_core::access::Authorized;
+use tokio::task::block_in_place;
 
+use crate::bucket::Bucket;
 use crate::commit::Committer;
 use crate::folder::Folder;
 use crate::migrate::{MIGRATIONS, migrate};
-use crate::sql::Sql;
-use crate::sqlite::{Sqlite, system_clock};
+use crate::pool::{Connect, Pool};
+use crate::postgres::{Address, Postgres};
+use crate::sql::{Connection, Sql};
+use crate::sqlite::Sqlite;
 use crate::{Error, Result};
 
 pub(crate) const LEDGER: &str = "ledger.sqlite";
 pub(crate) const OBJECTS: &str = "objects";
+/// The turn of writes that belong to no Project.
+pub(crate) const INSTALLATION: &str = "";
+
+const GROUP: usize = 512;
+/// Each write is a subtransaction, and PostgreSQL slows down past 64 of those.
+const SHARED_GROUP: usize = 60;
+const SHARED_WRITERS: usize = 4;
+const SHARED_READERS: usize = 8;
 
 /// Gives microseconds since the Unix epoch.
 pub type Clock = Arc<dyn Fn() -> i64 + Send + Sync>;
 
+/// Where the data is: in the home, unless it is shared.
+#[derive(Clone)]
+pub struct Place {
+    pub home: PathBuf,
+    pub shared: Option<Shared>,
+}
+
+/// The URLs of a PostgreSQL database and an S3 bucket.
+#[derive(Clone)]
+pub struct Shared {
+    pub database: String,
+    pub objects: String,
+}
+
+impl From<&Path> for Place {
+    fn from(home: &Path) -> Self {
+        Self { home: home.into(), shared: None }
+    }
+}
+
 pub struct Store {
     pub(crate) home: PathBuf,
-    path: PathBuf,
-    clock: Clock,
-    idle_readers: Mutex<Vec<Sqlite>>,
+    database: Option<Address>,
+    pub(crate) pool: Pool,
     pub(crate) committer: Committer,
     pub(crate) folder: Arc<Folder>,
 }
@@ -47,18 +78,31 @@ impl<'a> Deref for Writer<'a> {
 }
 
 impl Store {
-    /// The caller must be the only process that has `home` open.
-    pub fn open(home: &Path) -> Result<Self> {
-        Self::open_with(home, system_clock())
+    /// The caller must be the only process that has the home open.
+    pub fn open(place: &Place) -> Result<Self> {
+        Self::open_with(place, None)
     }
 
-    pub fn open_with(home: &Path, clock: Clock) -> Result<Self> {
+    /// With a `clock` in place of the ledger's own.
+    pub fn open_with(Place { home, shared }: &Place, clock: Option<Clock>) -> Result<Self> {
+        match shared {
+            Some(shared) => Self::open_shared(home, shared, clock),
+            None => Self::open_own(home, clock),
+        }
+    }
+
+    fn open_own(home: &Path, clock: Option<Clock>) -> Result<Self> {
         let path = home.join(LEDGER);
         // The folder is made only once the ledger has been, so this home has had a history.
         if home.join(OBJECTS).is_dir() && !path.metadata().is_ok_and(|file| file.len() > 0) {
             return Err(Error::damaged(format!("the ledger, {}, is missing or empty", path.display())));
         }
-        let ledger = connect(&path, &clock)?;
+        let open = move || {
+            let mut connection = Sqlite::open(&path)?;
+            connection.clock = clock.clone().unwrap_or(connection.clock);
+            Ok::<_, Error>(connection)
+        };
+        let ledger = open()?;
         migrate(&ledger, MIGRATIONS, |version| {
             let backup = home.join(format!("ledger.v{version}.backup.sqlite"));
             // An earlier try may have stopped halfway, and the ledger is still at that version.
@@ -67,15 +111,53 @@ impl Store {
         })?;
         // Whoever held a lease is gone, since we have the home.
         crate::leases::release_all(&ledger)?;
-        let folder = Folder::open(home.join(OBJECTS))?;
         Ok(Self {
             home: home.into(),
-            path,
-            clock,
-            idle_readers: Mutex::default(),
-            committer: Committer::start(ledger)?,
-            folder,
+            database: None,
+            folder: Folder::open(home.join(OBJECTS), None)?,
+            pool: Pool::new(Arc::new(move || Ok(Box::new(open()?))), usize::MAX),
+            committer: Committer::start(vec![Box::new(ledger)], GROUP)?,
         })
+    }
+
+    fn open_shared(home: &Path, shared: &Shared, clock: Option<Clock>) -> Result<Self> {
+        let address = Address::parse(&shared.database)?;
+        let database = Some(address.clone());
+        let connect: Connect = Arc::new(move || {
+            let mut connection = Postgres::open(&address)?;
+            connection.clock = clock.clone();
+            Ok(Box::new(connection))
+        });
+        let writers = (0..SHARED_WRITERS).map(|_| connect()).collect::<Result<Vec<Box<dyn Connection>>>>()?;
+        migrate(&*writers[0], MIGRATIONS, |_| Ok(()))?;
+        Ok(Self {
+            home: home.into(),
+            database,
+            folder: Folder::open(home.join("object-cache"), Some(Bucket::open(&shared.objects)?))?,
+            pool: Pool::new(connect, SHARED_READERS),
+            committer: Committer::start(writers, SHARED_GROUP)?,
+        })
+    }
+
+    /// Whether other processes have it open too.
+    pub fn is_shared(&self) -> bool {
+        self.database.is_some()
+    }
+
+    pub fn ping(&self) -> Result<()> {
+        self.with_connection(|sql| sql.query("SELECT 1", &[]).map(drop))
+    }
+
+    /// What hears that another process has left work or a cancel. It calls its argument, and never ends.
+    pub fn listen<H: Fn() + Sync>(&self, heard: H) -> impl Future<Output = ()> + use<H> {
+        let database = self.database.clone();
+        async move {
+            while let Some(database) = &database {
+                database.listen(&heard).await.ok();
+                tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+            }
+            std::future::pending().await
+        }
     }
 
     /// Sees what has been committed, and never waits for a write.
@@ -84,12 +166,8 @@ impl Store {
     }
 
     pub(crate) fn with_connection<T>(&self, read: impl FnOnce(&dyn Sql) -> Result<T>) -> Result<T> {
-        let idle = || self.idle_readers.lock().unwrap_or_else(PoisonError::into_inner);
-        let reused = idle().pop();
-        let connection = reused.map_or_else(|| connect(&self.path, &self.clock), Ok)?;
-        let result = read(&connection);
-        idle().push(connection);
-        result
+        let read = || read(&*self.pool.lend()?);
+        if self.is_shared() { block_in_place(read) } else { read() }
     }
 
     /// Queued at once, and ready when it is on disk.
@@ -99,12 +177,9 @@ impl Store {
         W: FnOnce(&Writer<'_>) -> Result<T> + Send + 'static,
     {
         let (access, folder) = (access.clone(), self.folder.clone());
-        self.committer.submit(move |sql| write(&Writer(Reader { sql, folder: &folder, access: &access })))
+        // With one writer, all Projects share its commits.
+        let turn = if self.is_shared() { access.project().to_string() } else { INSTALLATION.into() };
+        self.committer
+            .submit(turn, move |sql| write(&Writer(Reader { sql, folder: &folder, access: &access })))
     }
-}
-
-fn connect(path: &Path, clock: &Clock) -> Result<Sqlite> {
-    let mut connection = Sqlite::open(path)?;
-    connection.clock = clock.clone();
-    Ok(connection)
 }

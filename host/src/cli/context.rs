@@ -20,11 +20,12 @@ pub struct InProject {
 
 impl InProject {
     pub fn client(&self) -> Result<Client, Faults> {
-        Ok(Client::new(
-            Endpoint::Local { folders: home::folders()?, program: program()? },
-            self.project.clone(),
-        ))
+        Ok(Client::new(Endpoint::usual(program()?)?, self.project.clone()))
     }
+}
+
+pub fn is_remote() -> Result<bool, Diagnostic> {
+    Ok(matches!(Endpoint::usual(program()?)?, Endpoint::Server(_)))
 }
 
 /// For what belongs to no Project.

@@ -115,6 +115,12 @@ pub struct PolicyArguments {
     /// Whether a Run with effects waits until someone approves it
     #[arg(long, value_name = "YES|NO", value_parser = clap::builder::BoolishValueParser::new())]
     approve_effects: Option<bool>,
+    /// The Runs, and the calls, that one process computes at once
+    #[arg(long, value_name = "N")]
+    concurrency: Option<u32>,
+    /// The Runs that may be unfinished; more are refused
+    #[arg(long, value_name = "N")]
+    queue_depth: Option<u32>,
     /// Put everything that is not given back to its usual value
     #[arg(long)]
     reset: bool,
@@ -128,9 +134,10 @@ pub struct PolicyArguments {
 pub fn policy(arguments: &PolicyArguments) -> Done {
     let &PolicyArguments { seconds, memory_mb, fuel, scratch_mb, files, open_files, reset, .. } = arguments;
     let limits = Limits { seconds, memory_mb, fuel, scratch_mb, files, open_files };
+    let &PolicyArguments { approve_effects, concurrency, queue_depth, .. } = arguments;
     let (changes, client) =
-        (Policy { limits, approve_effects: arguments.approve_effects }, arguments.project.client()?);
-    limits.check()?;
+        (Policy { limits, approve_effects, concurrency, queue_depth }, arguments.project.client()?);
+    changes.check()?;
     let whole: Policy = match reset || changes != Policy::default() {
         true => client.ask(
             Method::PUT,
@@ -140,18 +147,24 @@ pub fn policy(arguments: &PolicyArguments) -> Done {
         false => client.ask(Method::GET, "/policy", Payload::Nothing)?,
     };
     let (policy, usual) = (whole.limits, Limits::default().within(&whole.limits));
+    let shares = [("concurrency", whole.concurrency), ("queue_depth", whole.queue_depth)];
+    let shares = shares.into_iter().filter_map(|(name, most)| Some((name, most?)));
     if arguments.json {
         let limits = Limit::ALL.map(|limit| {
             (limit.name(), serde_json::json!({"default": usual.of(limit), "most": policy.most(limit)}))
         });
         let approval = whole.needs_approval().then(|| ("approve_effects", true.into()));
-        terminal::print(&json::canonical(&serde_json::Value::from_iter(limits.into_iter().chain(approval))))?;
+        terminal::print(&json::canonical(&serde_json::Value::from_iter(
+            limits.into_iter().chain(approval).chain(shares.map(|(name, most)| (name, most.into()))),
+        )))?;
     } else {
         let rows = Limit::ALL.map(|limit| {
             vec![limit.name().into(), results::rounded(usual.of(limit)), results::rounded(policy.most(limit))]
         });
         let heading = ["limit", "default", "most"].map(String::from).to_vec();
-        terminal::print(&results::columns(&[&[heading][..], &rows].concat(), |column| column > 0))?;
+        let shares: Vec<_> =
+            shares.map(|(name, most)| vec![name.into(), String::new(), most.to_string()]).collect();
+        terminal::print(&results::columns(&[&[heading][..], &rows, &shares].concat(), |column| column > 0))?;
         if whole.needs_approval() {
             terminal::print("\nA Run with effects waits for approval.")?;
         }

@@ -1,6 +1,7 @@
 //! The command line. Data goes to stdout and everything else to stderr. The exit code is 0 for success,
 //! 1 when the work failed or was refused, and 2 for wrong usage.
 
+mod accounts;
 mod batch;
 mod batches;
 mod care;
@@ -31,6 +32,8 @@ use clap::{Parser, Subcommand};
 use pxflow_core::Faults;
 use pxflow_runtime::compiler;
 
+use crate::server::settings::Settings;
+
 /// Runs typed calculations, each in a fresh WebAssembly sandbox, and keeps every Run.
 #[derive(Parser)]
 #[command(name = "pxlab", version, after_help = ENVIRONMENT)]
@@ -40,6 +43,7 @@ struct Arguments {
 }
 
 const ENVIRONMENT: &str = "Environment:
+  PXLAB_URL            A server to use in place of this machine, with PXLAB_TOKEN
   PXLAB_HOME           Where Projects and Runs are kept
   PXLAB_CACHE          Where compiled code is kept; safe to delete
   PXLAB_MEMORY_MB      The most that running sandboxes may use together
@@ -81,17 +85,33 @@ enum Command {
     #[command(subcommand)]
     Project(project::Command),
     /// Verify every digest in the home, or in a backup
-    Check { backup: Option<PathBuf> },
+    Check {
+        backup: Option<PathBuf>,
+        #[command(flatten)]
+        settings: Settings,
+    },
     /// Copy the home, with its secrets and keys, to a new folder
-    Backup { folder: PathBuf },
-    /// Make a new home from a backup
-    Restore { folder: PathBuf },
+    Backup {
+        folder: PathBuf,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Make a new home from a backup, or fill an empty database from one
+    Restore {
+        folder: PathBuf,
+        #[command(flatten)]
+        settings: Settings,
+    },
     /// Show whether the supervisor is running, and where
     Status(supervisor::StatusArguments),
     /// Stop the supervisor; unfinished Runs go on when it next starts
     Stop,
-    /// Be the supervisor, in the foreground; other commands start one when they need it
+    /// Be a server, or the supervisor in the foreground
     Serve(supervisor::ServeArguments),
+    /// Compute the Runs of a shared database
+    Worker(supervisor::ServeArguments),
+    #[command(flatten)]
+    People(accounts::Command),
     /// Compile the Python interpreter now, instead of on first use
     Prepare(prepare::Arguments),
 }
@@ -104,15 +124,17 @@ pub fn main() -> ExitCode {
         return compiler::serve();
     }
     let arguments = Arguments::parse();
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
+    if !matches!(arguments.command, Command::Serve(_) | Command::Worker(_)) {
+        terminal::log_from(tracing::Level::WARN);
+    }
     let done = match arguments.command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Runs(arguments) => runs::main(arguments),
         Command::Batch(arguments) => batch::run(&arguments),
         Command::Batches(arguments) => batches::main(arguments),
-        Command::Check { backup } => care::check(backup),
-        Command::Backup { folder } => care::backup(&folder),
-        Command::Restore { folder } => care::restore(&folder),
+        Command::Check { backup, settings } => care::check(backup, &settings),
+        Command::Backup { folder, settings } => care::backup(&folder, &settings),
+        Command::Restore { folder, settings } => care::restore(&folder, &settings),
         Command::Inspect(arguments) => inspect::inspect(&arguments),
         Command::Package(command) => package::main(command),
         Command::Component(command) => component::main(command),
@@ -123,7 +145,9 @@ pub fn main() -> ExitCode {
         Command::Project(command) => project::main(command),
         Command::Status(arguments) => supervisor::status(&arguments),
         Command::Stop => supervisor::stop(),
-        Command::Serve(arguments) => supervisor::serve(&arguments),
+        Command::Serve(arguments) => supervisor::serve(&arguments, false),
+        Command::Worker(arguments) => supervisor::serve(&arguments, true),
+        Command::People(command) => accounts::main(command),
         Command::Prepare(arguments) => prepare::prepare(&arguments),
         Command::Dependency(command) => dependency::main(command),
     };

@@ -1,13 +1,16 @@
-//! `pxlab status`, `stop`, `serve` and `prepare`.
+//! `pxlab status`, `stop`, `serve` and `worker`.
 
 use std::time::Duration;
 
 use pxflow_core::json;
+use tracing::Level;
 
 use super::{Done, context, terminal};
-use crate::client::local;
-use crate::home::{self, Address};
-use crate::server;
+use crate::client::{Method, Payload, local};
+use crate::home;
+use crate::protocol::{Process, Status};
+use crate::server::settings::{Settings, invalid};
+use crate::server::{self, Ready};
 
 #[derive(clap::Args)]
 pub struct StatusArguments {
@@ -18,6 +21,8 @@ pub struct StatusArguments {
 
 #[derive(clap::Args)]
 pub struct ServeArguments {
+    #[command(flatten)]
+    settings: Settings,
     /// Detach, answer the client that started this, and leave when idle
     #[arg(long, hide = true)]
     supervisor: bool,
@@ -28,26 +33,46 @@ pub struct ServeArguments {
 
 pub fn status(arguments: &StatusArguments) -> Done {
     let folders = home::folders()?;
-    let (status, home) = (local::status(&folders)?, folders.home.display().to_string());
+    let status = match context::is_remote()? {
+        true => {
+            Some(context::installation()?.ask_installation(Method::GET, "/v1/status", Payload::Nothing)?)
+        }
+        false => local::status(&folders)?,
+    };
+    let home = folders.home.display().to_string();
     if arguments.json {
         let mut shown = status
             .as_ref()
             .map_or_else(|| serde_json::json!({"pid": null, "url": null, "home": home}), json::to_value);
         shown["running"] = status.is_some().into();
         terminal::print_json(&shown)?;
-    } else if let Some(status) = status {
-        let (release, pid, url, runs) = (status.release, status.pid, status.url, status.active_runs);
-        terminal::print(&format!(
-            "running   pxlab {release}, pid {pid}\nurl       {url}\nhome      {home}\nruns      {runs} active"
-        ))?;
-    } else {
-        terminal::print(&format!("stopped   it starts when it is needed\nhome      {home}"))?;
+        return Ok(true);
     }
+    terminal::print(&terminal::plain(&match status {
+        Some(Status { release, process: Some(Process { pid, url, home, active_runs }), .. }) => format!(
+            "running   pxlab {release}, pid {pid}\nurl       {url}\nhome      {}\nruns      {active_runs} active",
+            home.display()
+        ),
+        Some(Status { release, .. }) => format!("running   pxlab {release}"),
+        None => format!("stopped   it starts when it is needed\nhome      {home}"),
+    }))?;
     Ok(true)
 }
 
 pub fn stop() -> Done {
-    terminal::say(&match local::stop(&home::folders()?)?.map(|status| status.active_runs) {
+    if context::is_remote()? {
+        context::installation()?.ask_installation::<serde_json::Value>(
+            Method::POST,
+            "/v1/stop",
+            Payload::Nothing,
+        )?;
+        terminal::say("The server is stopping.");
+        return Ok(true);
+    }
+    terminal::say(&match local::stop(&home::folders()?)?
+        .and_then(|status| status.process)
+        .map(|it| it.active_runs)
+    {
         None => "The supervisor was not running.".into(),
         Some(0) => "Stopped the supervisor.".into(),
         Some(runs) => {
@@ -57,16 +82,38 @@ pub fn stop() -> Done {
     Ok(true)
 }
 
-pub fn serve(arguments: &ServeArguments) -> Done {
+pub fn serve(arguments: &ServeArguments, is_worker: bool) -> Done {
     let (folders, machine) = (home::folders()?, context::machine()?);
     if arguments.supervisor {
+        terminal::log_from(Level::WARN);
         return Ok(server::supervise(folders, machine, Duration::from_secs(arguments.idle_seconds)));
     }
-    context::authoring(async |authoring| Ok(authoring.prepare(false).await?))?;
+    let mut settings = arguments.settings.complete()?;
+    let level = settings.log.as_deref().map_or(Ok(Level::INFO), str::parse);
+    terminal::log_from(level.map_err(|_| invalid("`log` is one of error, warn, info and debug"))?);
+    if is_worker {
+        settings
+            .database
+            .as_ref()
+            .ok_or_else(|| invalid("a worker needs `database` and `objects`, to share with a server"))?;
+        settings.compute = Some(true);
+    }
+    // In a child, which takes the compiler's memory with it.
+    local::prepare(&folders, &machine.program)?;
     let home = folders.home.display().to_string();
-    let ready = |address: &Address| {
-        terminal::say(&format!("Serving {home} at {}. The token is in its supervisor.json.", address.url))
+    let ready = |Ready { address, url, has_administrator }: &Ready<'_>| {
+        terminal::say(&format!("Serving {home} at {}. The token is in its supervisor.json.", address.url));
+        url.iter().for_each(|url| terminal::say(&format!("Listening at {url}")));
+        if url.is_some() && !is_worker && !has_administrator {
+            terminal::say(&format!(
+                "There is no administrator yet. To make one, run these here, as this user:\n  \
+                 export PXLAB_HOME={home}\n  pxlab account set NAME --administrator yes\n  pxlab token new NAME"
+            ));
+        }
     };
-    server::serve(folders, &server::Options { idle_limit: None, machine, ready: &ready })?;
+    server::serve(
+        folders,
+        &server::Options { idle_limit: None, machine, settings, is_worker, ready: &ready },
+    )?;
     Ok(true)
 }

@@ -70,3 +70,14 @@ pub fn show_faults(faults: &Faults) {
         say(&lines.join("\n"));
     }
 }
+
+/// Each line has the time, the level, a message and `key=value` fields.
+pub fn log_from(level: tracing::Level) {
+    use tracing_subscriber::filter::Targets;
+    use tracing_subscriber::prelude::*;
+    let targets = Targets::new().with_default(level.min(tracing::Level::WARN)).with_target("px", level);
+    tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+        .with(targets)
+        .init();
+}

@@ -82,9 +82,9 @@ impl Connection {
     }
 }
 
-/// The token goes only where it was meant to: through no proxy from the environment, and after no redirect.
 fn agent(timeout: Duration) -> Agent {
-    let config = Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
+    pxflow_runtime::enable_tls();
+    let config = pxflow_runtime::https().http_status_as_error(false);
     config.timeout_recv_response(Some(timeout)).build().new_agent()
 }
 
@@ -116,7 +116,12 @@ fn send(
     if response.status().is_success() {
         return Ok(response.into_body());
     }
+    let status = response.status();
     let refusal = parse::<Refusal>(&whole(response.into_body())?);
+    // A proxy answers so for a server that has gone.
+    if refusal.is_err() && status.is_server_error() {
+        return Err(Failed::Unreachable(format!("{status} ({})", address.url)));
+    }
     Err(Failed::Refused(refusal.map_or_else(Faults::from, |refusal| refusal.diagnostics)))
 }
 

@@ -117,23 +117,22 @@ pub fn prepare_science(folders: &Folders, program: &Path, python: &Path) -> Resu
     }
 }
 
+/// Compiling in a child of ours shows its progress here, and leaves the supervisor's memory small.
+/// If it fails, the supervisor tries too and reports why.
+pub fn prepare(folders: &Folders, program: &Path) -> Result<(), Diagnostic> {
+    if Authoring::is_prepared(&folders.cache, false) {
+        return Ok(());
+    }
+    let ended =
+        Command::new(program).arg("prepare").env("PXLAB_CACHE", &folders.cache).stdin(Stdio::null()).status();
+    let ended = ended.map_err(|error| broken(format!("run {}", program.display()), error))?;
+    ended.code().map(drop).ok_or_else(|| broken("compile the interpreter", ended))
+}
+
 fn start(folders: &Folders, program: &Path) -> Result<Address, Faults> {
     let home = Home(&folders.home);
     let cannot_run = |error| broken(format!("run {}", program.display()), error);
-    // Compiling in a child of ours shows its progress here, and leaves the supervisor's memory small.
-    // If it fails, the supervisor tries too and reports why.
-    if !Authoring::is_prepared(&folders.cache, false) {
-        let mut prepare = Command::new(program);
-        let ended = prepare
-            .arg("prepare")
-            .env("PXLAB_CACHE", &folders.cache)
-            .stdin(Stdio::null())
-            .status()
-            .map_err(cannot_run)?;
-        if ended.code().is_none() {
-            return Err(broken("compile the interpreter", ended).into());
-        }
-    }
+    prepare(folders, program)?;
     home.withdraw();
     let log = File::create(home.log_path()).map_err(|error| broken("open the supervisor's log", error))?;
     let mut command = Command::new(program);

@@ -9,7 +9,9 @@ mod runs;
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use pxflow_core::flow::{Draft, Flow, FlowPlan};
 use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, FlowTarget, Hasher, Project, json};
@@ -26,6 +28,8 @@ use crate::home::{Address, Folders};
 
 /// Every request is safe to repeat, so a supervisor that left or died is simply started again.
 const TRIES: usize = 4;
+/// For a server, or its database, to restart.
+const SERVER_PATIENCE: Duration = Duration::from_secs(30);
 
 pub enum Endpoint {
     /// The home's supervisor, started from `program` when there is none.
@@ -36,10 +40,26 @@ pub enum Endpoint {
     Server(Address),
 }
 
+impl Endpoint {
+    /// The server that `PXLAB_URL` and `PXLAB_TOKEN` name, or else the home's supervisor.
+    pub fn usual(program: PathBuf) -> Result<Self, Diagnostic> {
+        let variable = |name| std::env::var(name).ok().filter(|text: &String| !text.is_empty());
+        match (variable("PXLAB_URL"), variable("PXLAB_TOKEN")) {
+            (None, _) => Ok(Self::Local { folders: crate::home::folders()?, program }),
+            (Some(url), Some(token)) => Ok(Self::Server(Address { url, token: token.trim().into() })),
+            (Some(_), None) => {
+                Err(Diagnostic::new(Code::PermissionDenied, "PXLAB_URL is set, and PXLAB_TOKEN is not")
+                    .param("requiredPermission", pxflow_core::access::AUTHENTICATED))
+            }
+        }
+    }
+}
+
 pub struct Client {
     endpoint: Endpoint,
     project: Project,
     connection: Mutex<Option<Connection>>,
+    has_connected: AtomicBool,
 }
 
 /// A user's text as one part of a URL.
@@ -55,11 +75,11 @@ pub fn unique_name() -> String {
 impl Client {
     /// It connects when it is first used.
     pub fn new(endpoint: Endpoint, project: Project) -> Self {
-        Self { endpoint, project, connection: Mutex::default() }
+        Self { endpoint, project, connection: Mutex::default(), has_connected: false.into() }
     }
 
     pub fn connect(&self) -> Result<(), Faults> {
-        self.connection().map(drop)
+        self.persist(|| self.connection().map(drop))
     }
 
     /// Returns whether the Project is new.
@@ -158,15 +178,18 @@ impl Client {
         format!("/v1/workspaces/{}/projects/{}{route}", self.project.workspace_key, self.project.project_key)
     }
 
-    fn connection(&self) -> Result<Connection, Faults> {
+    fn connection(&self) -> Result<Connection, Failed> {
         let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
         let usable = match (connection.take().filter(Connection::is_ours), &self.endpoint) {
             (Some(usable), _) => usable,
-            (None, Endpoint::Local { folders, program }) => local::connect(folders, program)?,
+            (None, Endpoint::Local { folders, program }) => {
+                local::connect(folders, program).map_err(Failed::Refused)?
+            }
             (None, Endpoint::Server(address)) => {
                 Connection::greet(address.clone()).and_then(Connection::compatible)?
             }
         };
+        self.has_connected.store(true, Ordering::Relaxed);
         Ok(connection.insert(usable).clone())
     }
 
@@ -177,14 +200,32 @@ impl Client {
         payload: Payload<'_>,
         read: fn(Body) -> Result<T, Failed>,
     ) -> Result<T, Faults> {
-        for _ in 1..TRIES {
-            match self.connection()?.send(method.clone(), path, payload).and_then(read) {
-                Err(Failed::Unreachable(_)) => {
+        self.persist(|| self.connection()?.send(method.clone(), path, payload).and_then(read))
+    }
+
+    fn persist<T>(&self, attempt: impl Fn() -> Result<T, Failed>) -> Result<T, Faults> {
+        let (is_local, started) = (matches!(self.endpoint, Endpoint::Local { .. }), Instant::now());
+        for tries in 1.. {
+            let answered = attempt();
+            // Only a server that has answered before is waited for, and a full queue is the caller's to hear of.
+            let is_patient = !is_local && started.elapsed() < SERVER_PATIENCE;
+            match answered {
+                Err(Failed::Unreachable(_))
+                    if tries < TRIES || is_patient && self.has_connected.load(Ordering::Relaxed) =>
+                {
                     *self.connection.lock().unwrap_or_else(PoisonError::into_inner) = None
                 }
+                Err(Failed::Refused(faults)) if is_patient && faults.first().is_some_and(is_passing) => {}
                 answered => return Ok(answered?),
             }
+            if !is_local {
+                std::thread::sleep(Duration::from_millis(20 << tries.min(5)));
+            }
         }
-        Ok(self.connection()?.send(method, path, payload).and_then(read)?)
+        unreachable!("the patience runs out first")
     }
+}
+
+fn is_passing(fault: &Diagnostic) -> bool {
+    fault.retryable && fault.params.get("limit").is_none_or(|limit| limit == "rate")
 }

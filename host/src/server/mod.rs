@@ -1,22 +1,30 @@
-//! The supervisor's life: it locks its home, serves on loopback, and leaves when it is not wanted.
+//! The supervisor's life: it locks its home, serves, and leaves when it is not wanted.
 
 mod guard;
+mod oidc;
+mod operation;
 mod routes;
+pub mod settings;
+mod tls;
 mod wire;
 
 use std::fs::File;
 use std::io::Write;
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use axum::serve::ListenerExt;
 use pxflow_core::{Diagnostic, Faults, PrincipalRef, json};
-use pxflow_runtime::{Machine, Service};
+use pxflow_runtime::{Duty, Machine, Service, new_secret};
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
 
-use self::guard::Activity;
+use self::guard::{Activity, Rates};
+use self::oidc::Provider;
+use self::operation::openapi;
+use self::settings::Settings;
 use crate::home::{Address, Folders, Home};
 use crate::protocol::broken;
 
@@ -30,7 +38,10 @@ pub struct Supervisor {
     address: Address,
     /// Whoever has the token.
     owner: PrincipalRef,
+    provider: Option<Provider>,
+    rates: Rates,
     activity: Activity,
+    is_leaving: AtomicBool,
     stop: Notify,
 }
 
@@ -38,8 +49,19 @@ pub struct Options<'a> {
     /// Without it, the supervisor stays until it is stopped.
     pub idle_limit: Option<Duration>,
     pub machine: Machine,
+    pub settings: Settings,
+    /// Whether `settings.listen` serves only health and metrics.
+    pub is_worker: bool,
     /// Called once requests are being accepted.
-    pub ready: &'a dyn Fn(&Address),
+    pub ready: &'a dyn Fn(&Ready<'_>),
+}
+
+pub struct Ready<'a> {
+    /// For the home's owner.
+    pub address: &'a Address,
+    /// For everyone else.
+    pub url: Option<String>,
+    pub has_administrator: bool,
 }
 
 /// Runs that have not ended stay in the ledger, and the next supervisor takes them up.
@@ -85,27 +107,49 @@ fn lock(home: &Home<'_>) -> Result<File, Diagnostic> {
 
 async fn serve_until_unwanted(folders: Folders, options: &Options<'_>) -> Result<(), Faults> {
     let owner = PrincipalRef::from("principal_local".to_owned());
-    let service = Service::open(&folders.home, options.machine.clone(), owner.clone())?;
-    let cannot_listen = |error| broken("listen on loopback", error);
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(cannot_listen)?;
-    let address = Address {
-        url: format!("http://{}", listener.local_addr().map_err(cannot_listen)?),
-        token: new_token()?,
+    let settings = &options.settings;
+    let duty = match settings.compute {
+        Some(false) => Duty::ApiOnly,
+        _ if settings.listen.is_some() || settings.database.is_some() => Duty::Server,
+        _ => Duty::Personal,
     };
+    let (local, local_address) = listen((Ipv4Addr::LOCALHOST, 0).into()).await?;
     let supervisor = Arc::new(Supervisor {
-        service,
+        service: Service::open(&settings.place(&folders.home), options.machine.clone(), duty, owner.clone())?,
         folders,
-        address,
+        address: Address { url: format!("http://{local_address}"), token: new_secret()? },
         owner,
+        provider: settings
+            .oidc_issuer
+            .clone()
+            .zip(settings.oidc_audience.clone())
+            .map(|(issuer, audience)| Provider::new(issuer, audience)),
+        rates: Rates::new(settings.requests_per_second.map_or(1000, Into::into)),
         activity: Activity::default(),
+        is_leaving: false.into(),
         stop: Notify::new(),
     });
 
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    tokio::spawn(axum::serve(listener, routes::router(supervisor.clone())).into_future());
+    tokio::spawn(axum::serve(local, routes::router(supervisor.clone(), false)).into_future());
+    let mut url = None;
+    if let Some(address) = settings.listen {
+        let ((public, address), router) =
+            (listen(address).await?, routes::router(supervisor.clone(), options.is_worker));
+        match settings.tls_certificate.as_ref().zip(settings.tls_key.as_ref()) {
+            Some((certificate, key)) => {
+                tokio::spawn(axum::serve(tls::Tls::over(public, certificate, key)?, router).into_future())
+            }
+            None => tokio::spawn(axum::serve(public, router).into_future()),
+        };
+        url = Some(format!("{}://{address}", if settings.tls_key.is_some() { "https" } else { "http" }));
+    }
     let home = Home(&supervisor.folders.home);
     home.publish(&supervisor.address)?;
-    (options.ready)(&supervisor.address);
+    (options.ready)(&Ready {
+        address: &supervisor.address,
+        url,
+        has_administrator: supervisor.service.has_administrator()?,
+    });
     tokio::select! {
         () = supervisor.stop.notified() => {}
         () = terminated() => {}
@@ -113,11 +157,39 @@ async fn serve_until_unwanted(folders: Folders, options: &Options<'_>) -> Result
         // The folder may be a new home by now, whose address is not ours to withdraw.
         () = supervisor.homeless() => return Ok(()),
     }
+    let drained = match duty {
+        Duty::Personal => Ok(()),
+        _ => supervisor.drain(Duration::from_secs(settings.drain_seconds.unwrap_or(30))).await,
+    };
     home.withdraw();
-    Ok(())
+    drained
+}
+
+async fn listen(
+    address: SocketAddr,
+) -> Result<(impl axum::serve::Listener<Addr = SocketAddr>, SocketAddr), Diagnostic> {
+    let bound = TcpListener::bind(address).await.and_then(|listener| Ok((listener.local_addr()?, listener)));
+    let (address, listener) = bound.map_err(|error| broken(format!("listen on {address}"), error))?;
+    Ok((listener.tap_io(|connection| drop(connection.set_nodelay(true))), address))
 }
 
 impl Supervisor {
+    fn is_ready(&self) -> bool {
+        !self.is_leaving.load(Ordering::SeqCst) && self.service.check_ready().is_ok()
+    }
+
+    /// Requests that only wait are cut short, and their clients ask again.
+    async fn drain(&self, grace: Duration) -> Result<(), Faults> {
+        tracing::info!(active_runs = self.service.active_runs(), "draining");
+        self.is_leaving.store(true, Ordering::SeqCst);
+        self.service.retire(grace).await?;
+        let started = Instant::now();
+        while self.activity.requests() > 0 && started.elapsed() < grace.min(LOCK_PATIENCE) {
+            tokio::time::sleep(WATCH_INTERVAL / 10).await;
+        }
+        Ok(())
+    }
+
     async fn idle(&self, limit: Option<Duration>) {
         let Some(limit) = limit else { return std::future::pending().await };
         while self.activity.quiet_for() < limit {
@@ -146,12 +218,6 @@ async fn terminated() {
     tokio::signal::ctrl_c().await.ok();
 }
 
-fn new_token() -> Result<String, Diagnostic> {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|error| broken("make a token", error))?;
-    Ok(hex::encode(bytes))
-}
-
 /// Serves for a client that started us. It reads one line: our address, or why there is none.
 pub fn supervise(folders: Folders, machine: Machine, idle_limit: Duration) -> bool {
     // With a session of our own, neither the starter's Ctrl-C nor its closed terminal reaches us.
@@ -159,6 +225,12 @@ pub fn supervise(folders: Folders, machine: Machine, idle_limit: Duration) -> bo
     rustix::process::setsid().ok();
     let tell =
         |started: Result<&Address, &Faults>| drop(writeln!(std::io::stdout(), "{}", json::compact(&started)));
-    let options = Options { idle_limit: Some(idle_limit), machine, ready: &|address| tell(Ok(address)) };
+    let options = Options {
+        idle_limit: Some(idle_limit),
+        machine,
+        settings: Settings::default(),
+        is_worker: false,
+        ready: &|ready| tell(Ok(ready.address)),
+    };
     serve(folders, &options).inspect_err(|faults| tell(Err(faults))).is_ok()
 }

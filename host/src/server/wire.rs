@@ -9,6 +9,7 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
+use pxflow_core::access::AUTHENTICATED;
 use pxflow_core::value::MAX_PAYLOAD_BYTES;
 use pxflow_core::{Code, Diagnostic, Faults, json};
 use pxflow_runtime::Upload;
@@ -41,7 +42,16 @@ impl<T: Into<Faults>> From<T> for Refused {
 
 impl IntoResponse for Refused {
     fn into_response(self) -> Response {
+        let param = |name: &str| self.0.first().and_then(|fault| fault.params.get(name));
         let status = match self.0.first().map(|fault| fault.code) {
+            Some(Code::PermissionDenied)
+                if param("requiredPermission").is_some_and(|it| it == AUTHENTICATED) =>
+            {
+                StatusCode::UNAUTHORIZED
+            }
+            Some(Code::ResourceLimit) if param("retryAfterSeconds").is_some() => {
+                StatusCode::TOO_MANY_REQUESTS
+            }
             Some(Code::PermissionDenied) => StatusCode::FORBIDDEN,
             Some(Code::TargetNotFound) => StatusCode::NOT_FOUND,
             Some(Code::ResourceLimit) => StatusCode::PAYLOAD_TOO_LARGE,
@@ -56,7 +66,16 @@ impl IntoResponse for Refused {
             ) => StatusCode::CONFLICT,
             _ => StatusCode::UNPROCESSABLE_ENTITY,
         };
-        (status, json_response(json::compact(&Refusal { diagnostics: self.0 }).into_bytes())).into_response()
+        let advice = match status.as_u16() {
+            401 => Some([(header::WWW_AUTHENTICATE, "Bearer".into())]),
+            429 | 503 => Some([(
+                header::RETRY_AFTER,
+                param("retryAfterSeconds").map_or("1".into(), ToString::to_string),
+            )]),
+            _ => None,
+        };
+        (status, advice, json_response(json::compact(&Refusal { diagnostics: self.0 }).into_bytes()))
+            .into_response()
     }
 }
 

@@ -63,6 +63,12 @@ impl Diagnostic {
         self
     }
 
+    /// Of a refusal for overload, which passes.
+    pub fn retry_after(mut self, seconds: u64) -> Self {
+        self.0.retryable = true;
+        self.param("retryAfterSeconds", seconds)
+    }
+
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
         self

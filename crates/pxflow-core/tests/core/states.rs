@@ -1,4 +1,7 @@
-use pxflow_core::access::{Authorizer, Permission};
+use std::sync::Arc;
+
+use pxflow_core::Diagnostic;
+use pxflow_core::access::{Authorizer, Directory, Permission, Reach, Standing};
 use pxflow_core::run::RunState::*;
 use pxflow_core::run::{Driver, History, RunState};
 use pxflow_core::{Code, PrincipalRef};
@@ -51,13 +54,29 @@ fn a_stored_history_that_skips_a_state_does_not_load() {
 }
 
 #[test]
-fn only_the_owner_of_a_home_is_authorized() {
+fn a_run_does_not_start_when_its_submitter_is_unknown_or_cannot_be_looked_up() {
+    struct Nobody(Option<Diagnostic>);
+    impl Directory for Nobody {
+        fn standing(&self, _: &PrincipalRef, _: Option<Reach<'_>>) -> Result<Option<Standing>, Diagnostic> {
+            self.0.clone().map_or(Ok(None), Err)
+        }
+    }
     let [owner, stranger] = ["owner", "stranger"].map(|name| PrincipalRef::from(name.to_owned()));
-    let (authorizer, project) = (Authorizer::owned_by(owner.clone()), "a/b".parse().unwrap());
-    assert_eq!(authorizer.authorize(&owner, &project, Permission::Execute).unwrap().project(), &project);
-    let refusal = authorizer.authorize(&stranger, &project, Permission::Execute).unwrap_err();
+    let refusal = |outage| {
+        let (authorizer, project) =
+            (Authorizer::new(owner.clone(), Arc::new(Nobody(outage))), "a/b".parse().unwrap());
+        authorizer.recheck(&authorizer.authorize(&owner, &project, Permission::Execute).unwrap()).unwrap();
+        assert!(authorizer.authorize(&stranger, &project, Permission::ReadRun).is_err());
+        let fault = authorizer.recheck(&authorizer.custody(&stranger, &project)).unwrap_err();
+        (fault.code, serde_json::to_string(&fault.params).unwrap())
+    };
     assert_eq!(
-        (refusal.code, &refusal.params["requiredPermission"]),
-        (Code::PermissionDenied, &"run.execute".into())
+        refusal(None),
+        (Code::PermissionDenied, r#"{"requiredPermission":"authenticatedRunSubmitter"}"#.into())
+    );
+    let down = Code::ExecutionInfrastructureFailed;
+    assert_eq!(
+        refusal(Some(Diagnostic::new(down, "down"))),
+        (down, r#"{"reason":"authorizationUnavailable","stage":"workerStart"}"#.into())
     );
 }

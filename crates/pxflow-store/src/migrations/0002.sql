@@ -95,3 +95,55 @@ CREATE TABLE python_locks (
     project TEXT PRIMARY KEY REFERENCES projects,
     lock TEXT NOT NULL
 );
+
+CREATE INDEX runs_held ON runs (lease_owner) WHERE lease_owner IS NOT NULL;
+
+CREATE TABLE accounts (
+    principal TEXT PRIMARY KEY,
+    is_administrator BIGINT NOT NULL,
+    is_disabled BIGINT NOT NULL,
+    is_personal BIGINT NOT NULL,
+    is_entitled BIGINT NOT NULL
+);
+
+CREATE TABLE members (
+    workspace TEXT NOT NULL,
+    principal TEXT NOT NULL REFERENCES accounts,
+    PRIMARY KEY (workspace, principal)
+);
+
+-- `project_key` is empty for a role in the whole Workspace.
+CREATE TABLE roles (
+    principal TEXT NOT NULL REFERENCES accounts,
+    workspace TEXT NOT NULL,
+    project_key TEXT NOT NULL,
+    role TEXT NOT NULL,
+    expires_at BIGINT,
+    PRIMARY KEY (principal, workspace, project_key, role)
+);
+
+CREATE TABLE tokens (
+    digest TEXT PRIMARY KEY,
+    token_ref TEXT NOT NULL UNIQUE,
+    principal TEXT NOT NULL REFERENCES accounts,
+    label TEXT NOT NULL,
+    expires_at BIGINT,
+    is_revoked BIGINT NOT NULL
+);
+
+-- `place` is a Project, a Workspace, or empty for the installation.
+CREATE TABLE audit (
+    audit_ref TEXT PRIMARY KEY,
+    at_micros BIGINT NOT NULL,
+    principal TEXT NOT NULL,
+    place TEXT NOT NULL,
+    action TEXT NOT NULL,
+    detail TEXT NOT NULL
+);
+CREATE INDEX audit_by_place ON audit (place, audit_ref);
+
+-- Where machines share the ledger, what a home keeps in its `secrets` and `trust` folders.
+CREATE TABLE private_files (
+    name TEXT PRIMARY KEY,
+    bytes BYTEA NOT NULL
+);

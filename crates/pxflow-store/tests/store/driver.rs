@@ -11,8 +11,8 @@ use pxflow_core::run::{
 };
 use pxflow_core::{CaseKey, Digest, PrincipalRef, RunRef, json};
 use pxflow_store::{
-    Acceptance, AttemptEntry, Claim, Definition, Error, Lease, NewCase, Result, Scope, Selection, Store,
-    StoredBatch, Writer,
+    Acceptance, AttemptEntry, Claim, Definition, Error, Lease, NewCase, Place, Result, Scope, Selection,
+    Shared, Store, StoredBatch, Writer,
 };
 use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, IteratorRandom};
@@ -33,7 +33,8 @@ struct Holder {
 }
 
 pub struct Driver {
-    store: Store,
+    store: Arc<Store>,
+    shared: Option<Shared>,
     pub home: TempDir,
     clock: Arc<AtomicI64>,
     access: Authorized,
@@ -49,9 +50,9 @@ pub struct Driver {
     pub met: BTreeSet<&'static str>,
 }
 
-fn open(home: &TempDir, clock: &Arc<AtomicI64>) -> Store {
-    let clock = clock.clone();
-    Store::open_with(home.path(), Arc::new(move || clock.load(Ordering::SeqCst))).unwrap()
+fn open(home: &TempDir, shared: &Option<Shared>, clock: &Arc<AtomicI64>) -> Arc<Store> {
+    let (place, clock) = (Place { home: home.path().into(), shared: shared.clone() }, clock.clone());
+    Arc::new(Store::open_with(&place, Some(Arc::new(move || clock.load(Ordering::SeqCst)))).unwrap())
 }
 
 fn name(owner: usize) -> Arc<str> {
@@ -67,13 +68,15 @@ fn queued() -> History {
 }
 
 impl Driver {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64, shared: Option<Shared>) -> Self {
         let (home, clock) = (TempDir::new().unwrap(), Arc::new(AtomicI64::new(1000 * SECOND)));
         let (owner, project) = (PrincipalRef::from("owner".to_owned()), "local/default".parse().unwrap());
         let (holders, runs, cases, ended, met) = Default::default();
+        let store = open(&home, &shared, &clock);
         let driver = Self {
-            store: open(&home, &clock),
-            access: Authorizer::owned_by(owner.clone())
+            store: store.clone(),
+            shared,
+            access: Authorizer::new(owner.clone(), store)
                 .authorize(&owner, &project, Permission::Execute)
                 .unwrap(),
             executor: tokio::runtime::Builder::new_current_thread().build().unwrap(),
@@ -89,6 +92,10 @@ impl Driver {
         };
         driver.write(|writer| writer.create_project(0)).unwrap();
         driver
+    }
+
+    pub fn pass(&self, seconds: i64) {
+        self.clock.fetch_add(seconds * SECOND, Ordering::SeqCst);
     }
 
     pub fn step(&mut self) {
@@ -137,10 +144,15 @@ impl Driver {
     /// Only what had reached the files goes on, as nothing is closed first.
     pub fn crash(&mut self) {
         let home = TempDir::new().unwrap();
+        if self.shared.is_some() {
+            // Other machines may be alive, so every lease stands until it runs out.
+            (self.store, self.home) = (open(&home, &self.shared, &self.clock), home);
+            return;
+        }
         for file in ["ledger.sqlite", "ledger.sqlite-wal"] {
             std::fs::copy(self.home.path().join(file), home.path().join(file)).unwrap();
         }
-        (self.store, self.home) = (open(&home, &self.clock), home);
+        (self.store, self.home) = (open(&home, &None, &self.clock), home);
         self.runs.values_mut().for_each(|run| run.holder = None);
     }
 

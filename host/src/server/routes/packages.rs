@@ -1,6 +1,5 @@
 //! Routes for a Project's packages, and for moving its work.
 
-use axum::extract::State;
 use pxflow_core::{Diagnostic, FlowKey, Project};
 use pxflow_runtime::ImportOptions;
 use serde::Deserialize;
@@ -9,12 +8,12 @@ use tokio::task::block_in_place;
 use super::App;
 use crate::server::wire::{Answer, Body, Named, Search, answer, file_response, receive};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 pub struct Name {
     name: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Options {
     allow_unsigned: bool,
@@ -30,89 +29,77 @@ impl Options {
     }
 }
 
-pub async fn list(State(app): App, Named(project): Named<Project>) -> Answer {
-    answer(&app.service.releases(&app.owner, &project)?)
+pub async fn list(app: App, Named(project): Named<Project>) -> Answer {
+    answer(&app.service.releases(&app.caller, &project)?)
 }
 
 pub async fn install(
-    State(app): App,
+    app: App,
     Named(project): Named<Project>,
     Search(options): Search<Options>,
     body: axum::body::Body,
 ) -> Answer {
-    let upload = receive(app.service.begin_package(&app.owner, &project)?, body).await?;
+    let upload = receive(app.service.begin_package(&app.caller, &project)?, body).await?;
     answer(&app.service.install_package(upload, options.allow_unsigned).await?)
 }
 
-pub async fn activate(
-    State(app): App,
-    Named(project): Named<Project>,
-    Named(Name { name }): Named<Name>,
-) -> Answer {
-    answer(&app.service.activate(&app.owner, &project, &name).await?)
+pub async fn activate(app: App, Named(project): Named<Project>, Named(Name { name }): Named<Name>) -> Answer {
+    answer(&app.service.activate(&app.caller, &project, &name).await?)
 }
 
 pub async fn deactivate(
-    State(app): App,
+    app: App,
     Named(project): Named<Project>,
     Named(Name { name }): Named<Name>,
 ) -> Answer {
-    answer(&app.service.deactivate(&app.owner, &project, &name).await?)
+    answer(&app.service.deactivate(&app.caller, &project, &name).await?)
 }
 
-pub async fn usages(
-    State(app): App,
-    Named(project): Named<Project>,
-    Named(Name { name }): Named<Name>,
-) -> Answer {
-    answer(&block_in_place(|| app.service.usages(&app.owner, &project, &name))?)
+pub async fn usages(app: App, Named(project): Named<Project>, Named(Name { name }): Named<Name>) -> Answer {
+    answer(&block_in_place(|| app.service.usages(&app.caller, &project, &name))?)
 }
 
-pub async fn check_pins(State(app): App, Named(project): Named<Project>, body: Body) -> Answer {
-    answer(&app.service.check_pins(&app.owner, &project, &body.decode::<Vec<_>>()?)?)
+pub async fn check_pins(app: App, Named(project): Named<Project>, body: Body) -> Answer {
+    answer(&app.service.check_pins(&app.caller, &project, &body.decode::<Vec<_>>()?)?)
 }
 
-pub async fn catalog(
-    State(app): App,
-    Named(project): Named<Project>,
-    Search(options): Search<Options>,
-) -> Answer {
-    answer(&app.service.search_catalog(&app.owner, &project, &options.query)?)
+pub async fn catalog(app: App, Named(project): Named<Project>, Search(options): Search<Options>) -> Answer {
+    answer(&app.service.search_catalog(&app.caller, &project, &options.query)?)
 }
 
 pub async fn export_project(
-    State(app): App,
+    app: App,
     Named(project): Named<Project>,
     Search(options): Search<Options>,
 ) -> Answer {
     let (keys, embed) = (options.flow_keys()?, !options.without_packages);
-    file_response(Ok(block_in_place(|| app.service.export_project(&app.owner, &project, &keys, embed))?))
+    file_response(Ok(block_in_place(|| app.service.export_project(&app.caller, &project, &keys, embed))?))
 }
 
 pub async fn import_project(
-    State(app): App,
+    app: App,
     Named(project): Named<Project>,
     Search(options): Search<ImportOptions>,
     body: axum::body::Body,
 ) -> Answer {
-    let upload = receive(app.service.begin_package(&app.owner, &project)?, body).await?;
+    let upload = receive(app.service.begin_package(&app.caller, &project)?, body).await?;
     answer(&app.service.import_project(upload, options).await?)
 }
 
 pub async fn export_documents(
-    State(app): App,
+    app: App,
     Named(project): Named<Project>,
     Search(options): Search<Options>,
 ) -> Answer {
     let keys = options.flow_keys()?;
-    answer(&block_in_place(|| app.service.export_documents(&app.owner, &project, &keys))?)
+    answer(&block_in_place(|| app.service.export_documents(&app.caller, &project, &keys))?)
 }
 
 pub async fn import_documents(
-    State(app): App,
+    app: App,
     Named(project): Named<Project>,
     Search(options): Search<ImportOptions>,
     body: Body,
 ) -> Answer {
-    answer(&app.service.import_documents(&app.owner, &project, body.decode()?, options).await?)
+    answer(&app.service.import_documents(&app.caller, &project, body.decode()?, options).await?)
 }

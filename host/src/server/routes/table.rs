@@ -1,0 +1,172 @@
+//! Every operation of the API. The router and the OpenAPI document are both made from this list.
+
+use std::collections::BTreeMap;
+
+use pxflow_core::access::Permission::*;
+use pxflow_core::access::{ADMINISTER_INSTALLATION, AUTHENTICATED};
+use pxflow_core::account::{Account, Assignment, AuditEntry, NewToken, SetAccount, Token};
+use pxflow_core::capability::{Grant, SetGrant};
+use pxflow_core::component::CatalogEntry;
+use pxflow_core::environment::{Lock, SetLock};
+use pxflow_core::flow::{ApplyFlowChange, FlowChange, FlowDocument, FlowPlan, Release, SaveFlow};
+use pxflow_core::limits::Policy;
+use pxflow_core::run::{
+    Batch, BatchCommand, CaseOutcome, CasesCommand, Governing, Reconcile, Run, RunCommand, RunSummary,
+    WireValue,
+};
+use pxflow_core::{Faults, Project};
+use pxflow_runtime::{
+    Documents, Identity, ImportOptions, Imported, InstalledRelease, OpenedFlow, Page, TrustView, Usage, View,
+    Window,
+};
+use serde_json::Value;
+
+use super::batches::Generation;
+use super::{Wait, accounts, administration, batches, flows, packages, process, runs};
+use crate::protocol::Status;
+use crate::server::operation::{FILE, Operation, on};
+
+/// The service does the authorizing, and a test holds it to what is said here.
+#[rustfmt::skip]
+pub fn operations() -> Vec<Operation> {
+    vec![
+        on("health", "GET /healthz", process::health)
+            .does("Whether the process is alive"),
+        on("ready", "GET /readyz", process::ready)
+            .does("Whether it should be sent requests"),
+        on("metrics", "GET /metrics", process::metrics)
+            .does("Figures for Prometheus").needs(ADMINISTER_INSTALLATION).gives_raw("application/openmetrics-text"),
+        on("describe", "GET /v1/openapi.json", process::describe)
+            .does("This document").needs(AUTHENTICATED),
+        on("status", "GET /v1/status", process::status)
+            .does("The release, and the versions of the API that it speaks").needs(AUTHENTICATED).gives::<Status>(),
+        on("stop", "POST /v1/stop", process::stop)
+            .does("Stop the process").needs(ADMINISTER_INSTALLATION).asks::<process::Stop>(),
+        on("identity", "GET /v1/me", accounts::identity)
+            .does("Your account and roles").needs(AUTHENTICATED).gives::<Identity>(),
+        on("listProjects", "GET /v1/projects", accounts::projects)
+            .does("The Projects that you can read").needs(AUTHENTICATED).asks::<accounts::After>().gives::<Vec<Project>>(),
+        on("listAccounts", "GET /v1/accounts", accounts::list)
+            .does("The accounts").needs(ADMINISTER_INSTALLATION).asks::<accounts::After>().gives::<Vec<Account>>(),
+        on("setAccount", "PUT /v1/accounts", accounts::set)
+            .does("Add or change an account").needs(ADMINISTER_INSTALLATION).takes::<SetAccount>().gives::<Account>(),
+        on("newToken", "POST /v1/tokens", accounts::new_token)
+            .does("Make a token, whose secret is shown once").needs(ADMINISTER_INSTALLATION).takes::<NewToken>().gives::<Token>(),
+        on("listTokens", "GET /v1/accounts/{account}/tokens", accounts::tokens)
+            .does("An account's tokens; anyone may list their own").needs(ADMINISTER_INSTALLATION).gives::<Vec<Token>>(),
+        on("revokeToken", "POST /v1/accounts/{account}/tokens/{tokenRef}/revoke", accounts::revoke_token)
+            .does("Revoke a token; anyone may revoke their own").needs(ADMINISTER_INSTALLATION),
+        on("listRoles", "GET /v1/roles", accounts::roles)
+            .does("The roles in a Workspace or a Project").needs(Administer).asks::<accounts::Within>().gives::<Vec<Assignment>>(),
+        on("giveRole", "PUT /v1/roles", accounts::give_role)
+            .does("Give a role, and with it membership").needs(Administer).takes::<Assignment>().gives::<Assignment>(),
+        on("takeRole", "POST /v1/roles/take", accounts::take_role)
+            .does("Take a role back").needs(Administer).takes::<Assignment>(),
+        on("removeMember", "DELETE /v1/workspaces/{workspaceKey}/members/{account}", accounts::remove_member)
+            .does("Remove a member, with all their roles there").needs(Administer),
+        on("auditLog", "GET /v1/audit", accounts::audit_log)
+            .does("The whole audit log, newest first").needs(ADMINISTER_INSTALLATION).asks::<accounts::Before>().gives::<Vec<AuditEntry>>(),
+        on("projectAuditLog", "GET PROJECT/audit", accounts::project_audit_log)
+            .does("The Project's audit log").needs(Administer).asks::<accounts::Before>().gives::<Vec<AuditEntry>>(),
+        on("trust", "GET /v1/trust", administration::trust)
+            .does("The trusted keys and the revocation list").needs(AUTHENTICATED).gives::<TrustView>(),
+        on("trustKey", "POST /v1/trust/keys", administration::trust_key)
+            .does("Trust a publisher's public key").needs(ADMINISTER_INSTALLATION).takes::<Value>(),
+        on("signRevocations", "POST /v1/trust/revocations", administration::sign_revocations)
+            .does("Sign a new revocation list").needs(ADMINISTER_INSTALLATION).asks::<administration::Revoke>().gives::<TrustView>(),
+        on("replaceRevocations", "PUT /v1/trust/revocations", administration::replace_revocations)
+            .does("Take a list that was signed offline").needs(ADMINISTER_INSTALLATION).takes::<Value>().gives::<TrustView>(),
+        on("createProject", "PUT PROJECT", flows::create_project)
+            .does("Create the Project").needs(CreateProject),
+        on("planFlowChange", "POST /v1/flow-changes/plan", flows::plan_flow_change)
+            .does("Check a change, and change nothing").needs(WriteFlow).takes::<FlowChange>().gives::<FlowPlan>(),
+        on("applyFlowChange", "POST /v1/flow-changes/apply", flows::apply_flow_change)
+            .does("Apply a change that was planned").needs(WriteFlow).takes::<ApplyFlowChange>().gives::<FlowPlan>(),
+        on("saveFlow", "POST PROJECT/flows", flows::save_flow)
+            .does("Make a document the head").needs(WriteFlow).takes::<SaveFlow>().gives::<FlowPlan>(),
+        on("flowHead", "GET PROJECT/flows/{flowKey}", flows::flow_head)
+            .does("A Flow's head").needs(ReadFlow).gives::<OpenedFlow>(),
+        on("flowRevision", "GET PROJECT/flows/{flowKey}/revisions/{revisionRef}", flows::flow_revision)
+            .does("A revision's canonical bytes").needs(ReadFlow).gives::<FlowDocument>(),
+        on("uploadArtifact", "POST PROJECT/artifacts", flows::upload_artifact)
+            .does("Upload a file").needs(Execute).takes_file(),
+        on("artifact", "GET PROJECT/artifacts/{artifactRef}", flows::artifact)
+            .does("Download a file").needs(ReadArtifact).gives_raw(FILE),
+        on("submitRun", "POST /v1/runs", runs::submit)
+            .does("Start a Run").needs(Execute).asks::<Wait>().takes::<RunCommand>().gives::<Run>(),
+        on("listRuns", "GET PROJECT/runs", runs::list)
+            .does("The Runs, newest first").needs(ReadRun).asks::<runs::Page>().gives::<Vec<RunSummary>>(),
+        on("readRun", "GET PROJECT/runs/{runRef}", runs::read)
+            .does("A Run").needs(ReadRun).asks::<Wait>().asks::<View>().gives::<Run>(),
+        on("followRun", "GET PROJECT/runs/{runRef}/events", runs::events)
+            .does("The Run each time that it changes").needs(ReadRun).gives_raw("text/event-stream"),
+        on("cancelRun", "POST PROJECT/runs/{runRef}/cancel", runs::cancel)
+            .does("Cancel a Run").needs(CancelRun).gives::<Run>(),
+        on("approveRun", "POST PROJECT/runs/{runRef}/approve", runs::approve)
+            .does("Approve a Run's effects").needs(ApproveEffect).gives::<Run>(),
+        on("reconcileRun", "POST PROJECT/runs/{runRef}/reconcile", runs::reconcile)
+            .does("Record what became of an effect").needs(ReconcileEffect).takes::<Reconcile>().gives::<Run>(),
+        on("readInputs", "GET PROJECT/runs/{runRef}/inputs", runs::inputs)
+            .does("Its inputs").needs(ReadRun).gives::<BTreeMap<String, WireValue>>(),
+        on("readInput", "GET PROJECT/runs/{runRef}/inputs/{portKey}", runs::inputs)
+            .does("One input, or a page of it").needs(ReadRun).asks::<Window>().gives::<Page>(),
+        on("readResults", "GET PROJECT/runs/{runRef}/results", runs::results)
+            .does("Its results").needs(ReadRun).gives::<BTreeMap<String, WireValue>>(),
+        on("readResult", "GET PROJECT/runs/{runRef}/results/{portKey}", runs::results)
+            .does("One result, or a page of it").needs(ReadRun).asks::<Window>().gives::<Page>(),
+        on("submitBatch", "POST /v1/batches", batches::submit)
+            .does("Start or reopen a Batch").needs(Execute).takes::<BatchCommand>().gives::<Batch>(),
+        on("listBatches", "GET PROJECT/batches", batches::list)
+            .does("Every generation, newest first").needs(ReadRun).asks::<batches::Page>().gives::<Vec<Batch>>(),
+        on("readBatch", "GET PROJECT/batches/{batchKey}", batches::read)
+            .does("A Batch").needs(ReadRun).asks::<Generation>().asks::<Wait>().gives::<Batch>(),
+        on("listCases", "GET PROJECT/batches/{batchKey}/cases", batches::cases)
+            .does("A page of its cases").needs(ReadRun).asks::<Generation>().asks::<batches::Page>().gives::<Vec<CaseOutcome>>(),
+        on("governingCase", "GET PROJECT/batches/{batchKey}/governing", batches::governing)
+            .does("The case with the worst value").needs(ReadRun).asks::<Generation>().asks::<batches::Worst>().gives::<Governing>(),
+        on("cancelCases", "POST PROJECT/batches/{batchKey}/cancel", batches::cancel)
+            .does("Cancel some cases, or all").needs(CancelRun).asks::<Generation>().takes::<CasesCommand>().gives::<Batch>(),
+        on("retryCases", "POST PROJECT/batches/{batchKey}/retry", batches::retry)
+            .does("Give cases new Runs").needs(Execute).asks::<Generation>().takes::<CasesCommand>().gives::<Batch>(),
+        on("approveBatch", "POST PROJECT/batches/{batchKey}/approve", batches::approve)
+            .does("Approve its cases' effects").needs(ApproveEffect).asks::<Generation>().gives::<Batch>(),
+        on("listGrants", "GET PROJECT/grants", administration::grants)
+            .does("The capabilities that are granted").needs(Administer).gives::<Vec<Grant>>(),
+        on("setGrant", "PUT PROJECT/grants", administration::set_grant)
+            .does("Grant a capability").needs(Administer).takes::<SetGrant>().gives::<Grant>(),
+        on("revokeGrant", "POST PROJECT/grants/revoke", administration::revoke_grant)
+            .does("Take a capability back").needs(Administer).takes::<Grant>(),
+        on("readPolicy", "GET PROJECT/policy", administration::policy)
+            .does("The policy").needs(ReadFlow).gives::<Policy>(),
+        on("setPolicy", "PUT PROJECT/policy", administration::set_policy)
+            .does("Change the policy").needs(Administer).asks::<administration::Reset>().takes::<Policy>().gives::<Policy>(),
+        on("readDependencies", "GET PROJECT/dependencies", administration::python_lock)
+            .does("The lock of Python distributions").needs(ReadFlow).gives::<Lock>(),
+        on("setDependencies", "PUT PROJECT/dependencies", administration::set_python_lock)
+            .does("Replace the lock").needs(InstallPackage).takes::<SetLock>().gives::<Lock>(),
+        on("listPackages", "GET PROJECT/packages", packages::list)
+            .does("The installed releases").needs(ReadFlow).gives::<Vec<InstalledRelease>>(),
+        on("installPackage", "POST PROJECT/packages", packages::install)
+            .does("Put a release in quarantine").needs(InstallPackage).asks::<packages::Options>().takes_file().gives::<InstalledRelease>(),
+        on("activatePackage", "POST PROJECT/packages/{name}/activate", packages::activate)
+            .does("Let Flows use a release").needs(ActivatePackage).gives::<InstalledRelease>(),
+        on("deactivatePackage", "POST PROJECT/packages/{name}/deactivate", packages::deactivate)
+            .does("Put releases back in quarantine").needs(ActivatePackage).gives::<Vec<InstalledRelease>>(),
+        on("packageUsages", "GET PROJECT/packages/{name}/usages", packages::usages)
+            .does("What pins it").needs(ReadFlow).gives::<Vec<Usage>>(),
+        on("packagedFlow", "GET PROJECT/packages/{name}/flows/{flowKey}", flows::packaged_flow)
+            .does("One of its Flows").needs(ReadFlow),
+        on("checkPins", "POST PROJECT/pins/check", packages::check_pins)
+            .does("Which of these releases cannot be used now").needs(ReadFlow).takes::<Vec<Release>>().gives::<Faults>(),
+        on("searchCatalog", "GET PROJECT/catalog", packages::catalog)
+            .does("What the active releases offer").needs(ReadFlow).asks::<packages::Options>().gives::<Vec<CatalogEntry>>(),
+        on("exportProject", "GET PROJECT/export", packages::export_project)
+            .does("A .pxproject file").needs(ReadFlow).asks::<packages::Options>().gives_raw(FILE),
+        on("importProject", "POST PROJECT/import", packages::import_project)
+            .does("Bring in a .pxproject file").needs(InstallPackage).asks::<ImportOptions>().takes_file().gives::<Imported>(),
+        on("exportDocuments", "GET PROJECT/documents", packages::export_documents)
+            .does("Flows with their Functions").needs(ReadFlow).asks::<packages::Options>().gives::<Documents>(),
+        on("importDocuments", "POST PROJECT/documents", packages::import_documents)
+            .does("Bring those in").needs(WriteFlow).asks::<ImportOptions>().takes::<Documents>().gives::<Imported>(),
+    ]
+}
