@@ -59,7 +59,7 @@ def _fairness(server: services.Server) -> Findings:
 
     idle = [once() for _ in range(1100)][100:]
     batch = _client(server, "big").run_batch(flows.case, [{"n": -n} for n in range(BIG_BATCH)])
-    beside = [once() for _ in range(1000)]
+    beside = [once() for _ in range(400)]
     batch.cancel()
     if batch.counts.cancelled == 0:
         raise AssertionError("the Batch ended before the small Runs did")

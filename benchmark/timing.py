@@ -83,6 +83,6 @@ def table(rows: Iterable[Row]) -> str:
     for row in rows:
         ratio = statistics.median(row.peer_seconds) / statistics.median(row.our_seconds)
         cells = [row.measure, _milliseconds(row.our_seconds), row.peer, _milliseconds(row.peer_seconds)]
-        target = "" if row.target is None else f"{row.target:.2g}x{'' if ratio >= row.target else ', missed'}"
+        target = "" if row.target is None else f"{row.target:.3g}x{'' if ratio >= row.target else ', missed'}"
         lines.append(f"| {' | '.join(cells)} | {ratio:.3g}x | {target} |")
     return "\n".join(lines)

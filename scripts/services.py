@@ -197,14 +197,14 @@ class Server:
         wait_until(lambda: "Listening at" in self.log.read_text(), self.process, self.log)
         self.url = self.log.read_text().partition("Listening at ")[2].split()[0]
         self.owner_token: str = json.loads((home / "supervisor.json").read_text())["token"]
-        self._certificates = services.certificates
+        self.certificates = services.certificates
 
     def request(
         self, method: str, path: str, body: object = None, token: str | None = None
     ) -> tuple[int, Any, Any]:
         """The status, the body and the headers. Without `token` the owner asks, and with "" nobody."""
         token = self.owner_token if token is None else token
-        with contextlib.closing(self._certificates.connect(self.url)) as connection:
+        with contextlib.closing(self.certificates.connect(self.url)) as connection:
             sent = body if body is None or isinstance(body, bytes) else json.dumps(body)
             connection.request(method, path, sent, {"Authorization": f"Bearer {token}"} if token else {})
             answer = connection.getresponse()

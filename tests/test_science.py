@@ -64,6 +64,12 @@ def test_a_library_gives_what_it_gives_natively(science, native_answers, key):
     assert ("numpy" in interpreter(run)) == (key not in ("pint", "mpmath"))
 
 
+def test_what_a_library_imports_late_is_not_paid_for_in_each_call(science):
+    run = science.run(flow_of(library_cases.pynite), {"refresh": True})
+    run.wait(PATIENCE)
+    assert run.tasks[0].fuel < 300_000_000
+
+
 def test_the_frame_example_gives_kleinlogels_moments_and_a_diagram(home, science):
     example = EXAMPLES / "frame_analysis"
     command = "run", example / "frame.py", "--inputs", example / "inputs.json", *project(science)

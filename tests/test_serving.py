@@ -163,7 +163,7 @@ def test_a_runs_events_are_streamed_until_it_ends(server, workspace):
     person = enrolled(server, workspace, "editor")
     run = person.client().run(flow_of(nap, seconds=float), seconds=280.0)
     eventually(lambda: run.progress)
-    connection = server._certificates.connect(server.url)
+    connection = server.certificates.connect(server.url)
     connection.request(
         "GET", f"{person.route}/runs/{run.ref}/events", headers={"Authorization": f"Bearer {person.token}"}
     )

@@ -29,6 +29,7 @@ pub struct Permit {
     pub secrets: Secrets,
 }
 
+#[derive(Clone)]
 pub struct Permits {
     /// By step. Only a Node has one.
     pub by_step: Vec<Option<Arc<Permit>>>,

@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use pxflow_core::access::Authorized;
-use pxflow_core::{Diagnostic, Faults, RunRef};
+use pxflow_core::{Diagnostic, Faults, PrincipalRef, RunRef};
 use pxflow_store::{Scope, StoredBatch};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 use crate::Service;
+use crate::admission::Permits;
 use crate::recorder::RETRY_AFTER;
 use crate::service::lock;
 use crate::shares::MAX_RUNNING;
@@ -21,6 +22,7 @@ const MAX_SEATS: u32 = 512;
 const QUICK: Duration = Duration::from_millis(200);
 /// ...and fewer again when they take this long.
 const SLOW: Duration = Duration::from_secs(1);
+const TOGETHER: Duration = Duration::from_millis(20);
 const FIRST_SINGLE_SEATS: u32 = 32;
 
 pub struct Dispatches {
@@ -53,6 +55,7 @@ pub struct Dispatch {
     is_due: AtomicBool,
     /// Of the Runs that have been claimed since the Batch was last cancelled.
     cancel: Mutex<CancellationToken>,
+    admitted: Mutex<Option<(Instant, PrincipalRef, Permits)>>,
     /// Why it is getting no further.
     fault: Mutex<Option<Diagnostic>>,
     settled: Arc<Notify>,
@@ -102,6 +105,26 @@ impl Dispatch {
         }
     }
 
+    /// The cases of a Batch that start together share one answer from `admit`.
+    pub fn admit(
+        &self,
+        submitter: &PrincipalRef,
+        admit: impl FnOnce() -> Result<Permits, Faults>,
+    ) -> Result<Permits, Faults> {
+        let asked = Instant::now();
+        match &*lock(&self.admitted) {
+            Some((at, whose, permits)) if at.elapsed() < TOGETHER && whose == submitter => {
+                return Ok(permits.clone());
+            }
+            _ => {}
+        }
+        let permits = admit()?;
+        if matches!(self.scope, Scope::Batch(_)) {
+            *lock(&self.admitted) = Some((asked, submitter.clone(), permits.clone()));
+        }
+        Ok(permits)
+    }
+
     pub fn fault(&self) -> Option<Diagnostic> {
         lock(&self.fault).clone()
     }
@@ -142,6 +165,7 @@ impl Service {
                 claiming: Default::default(),
                 is_due: false.into(),
                 cancel: Mutex::default(),
+                admitted: Mutex::default(),
                 fault: Mutex::default(),
                 settled: self.dispatches.settled.clone(),
             })

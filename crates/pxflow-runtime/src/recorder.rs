@@ -50,6 +50,8 @@ pub struct Recorder {
     /// The artifacts that its Nodes made.
     files: Vec<Object>,
     is_handed_on: bool,
+    /// Whether any may be on record.
+    has_attempts: bool,
 }
 
 /// Why a holder goes no further with a Run.
@@ -85,7 +87,8 @@ impl Recorder {
         lease: Lease,
     ) -> Self {
         let (journal, inheritance, seat, files, is_handed_on) = Default::default();
-        let recorded = Recorded::As(run.state, Instant::now());
+        let (recorded, has_attempts) =
+            (Recorded::As(run.state, Instant::now()), lease.fence() > 1 || run.state == RunState::Running);
         Self {
             service,
             access,
@@ -98,6 +101,7 @@ impl Recorder {
             seat,
             files,
             is_handed_on,
+            has_attempts,
         }
     }
 
@@ -194,9 +198,12 @@ impl Recorder {
     /// What was allowed when it was queued may have been revoked since, and so may its submitter's access.
     async fn admit_again(&mut self, plan: &Plan) -> Result<Permits, Left> {
         let (service, access) = (&self.service, &self.access);
-        let permits = service.patiently(|| {
+        let admit = || {
             service.authorizer.recheck(access)?;
             service.admit(access, &plan.outline)
+        };
+        let permits = service.patiently(|| {
+            self.seat.as_ref().map_or_else(admit, |seat| seat.dispatch.admit(access.principal(), admit))
         });
         let permits = permits.await;
         self.queue(permits)
@@ -292,6 +299,7 @@ impl Recorder {
             attempts
                 .retain(|it| it.attempt.state != AttemptState::Running || it.attempt.effect_ref.is_some());
         }
+        self.has_attempts |= !attempts.is_empty();
         let bytes = self.run.snapshot.as_ref().map_or(0, |snapshot| snapshot.get().len());
         let (snapshot, tasks) = (self.run.snapshot.take(), std::mem::take(&mut self.run.tasks));
         let mut run = Arc::new(Run { snapshot, tasks, ..self.run.clone() });
@@ -343,7 +351,7 @@ impl Recorder {
     ) -> Result<(Held, Vec<Past>), Error> {
         let (store, run, lease) = (&self.service.store, run.clone(), self.lease.clone());
         let mut entry = sized(bytes, || store.stage_run(&run, &self.files, attempts))?;
-        entry.is_handed_on = self.is_handed_on;
+        (entry.is_handed_on, entry.has_no_attempts) = (self.is_handed_on, !self.has_attempts);
         let acceptance = match &self.recorded {
             Recorded::Never(acceptance) => Some(acceptance.clone()),
             Recorded::As(..) => None,
@@ -353,7 +361,14 @@ impl Recorder {
                 Some(acceptance) => writer.add_run(&acceptance, &lease, &run, &entry)?,
                 None => writer.record_run(&lease, &run, &entry)?,
             };
-            Ok((held, if run.state.is_terminal() { writer.attempts(&run.run_ref)? } else { Vec::new() }))
+            Ok((
+                held,
+                if run.state.is_terminal() && !entry.has_no_attempts {
+                    writer.attempts(&run.run_ref)?
+                } else {
+                    Vec::new()
+                },
+            ))
         });
         written.await
     }

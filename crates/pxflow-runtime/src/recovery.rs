@@ -32,7 +32,7 @@ impl Service {
     pub(crate) fn resume(
         self: &Arc<Self>,
         project: &Project,
-        claim: Claim,
+        mut claim: Claim,
         seat: Option<Seat>,
         cancel: CancellationToken,
     ) {
@@ -42,7 +42,7 @@ impl Service {
             let access = service.authorizer.custody(&claim.submitted_by, &project);
             let Claimed { run, inheritance, mut faults, plan } = loop {
                 let reading = service.dispatches.reading.acquire().await;
-                match service.read_claimed(&access, &claim) {
+                match service.read_claimed(&access, &mut claim) {
                     Ok(read) => break read,
                     Err(faults) => {
                         seat.iter().for_each(|seat| seat.dispatch.set_fault(faults.first().cloned()))
@@ -81,8 +81,9 @@ impl Service {
         });
     }
 
-    fn read_claimed(&self, access: &Authorized, claim: &Claim) -> Result<Claimed, Faults> {
-        let run = self.stored_run(access, &claim.run_ref)?;
+    fn read_claimed(&self, access: &Authorized, claim: &mut Claim) -> Result<Claimed, Faults> {
+        let (run, inputs) = claim.loaded.take().unzip();
+        let run = run.map_or_else(|| self.stored_run(access, &claim.run_ref), Ok)?;
         let past = match run.state {
             RunState::Running => self.store.read(access, |reader| reader.attempts(&run.run_ref))?,
             _ => Vec::new(),
@@ -90,7 +91,7 @@ impl Service {
         let (inheritance, faults) = self.inherit(access, past)?;
         let plan = match claim.held.is_unwanted && run.state != RunState::Running {
             true => Err(Faults::default()),
-            false => self.plan_again(access, &run),
+            false => self.plan_again(access, &run, inputs),
         };
         match plan {
             Err(faults) if faults.iter().any(|fault| fault.retryable) => Err(faults),
@@ -125,10 +126,11 @@ impl Service {
         Ok((inheritance, faults))
     }
 
-    fn plan_again(&self, access: &Authorized, run: &Run) -> Result<Plan, Faults> {
+    fn plan_again(&self, access: &Authorized, run: &Run, inputs: Option<Vec<u8>>) -> Result<Plan, Faults> {
         let (key, revision_ref) = (&run.flow_key, run.flow_revision_ref);
         let outline = self.catalog.outline(&self.store, access, key, revision_ref, &run.requested_results)?;
-        let payload = self.store.read(access, |reader| reader.object(run.input_digest))?;
+        let payload =
+            inputs.map_or_else(|| self.store.read(access, |reader| reader.object(run.input_digest)), Ok)?;
         let inputs =
             sized(payload.len(), || Inputs::from_wire(outline.input_ports(), &Json::parse(&payload)?))?;
         Plan::new(outline, inputs)

@@ -1,8 +1,7 @@
 //! Group commit: every write that is waiting shares its writer's next fsync.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
-use std::sync::mpsc;
+use std::sync::{Arc, Mutex, PoisonError, Weak, mpsc};
 use std::thread::JoinHandle;
 
 use tokio::sync::oneshot;
@@ -15,21 +14,22 @@ type Job = Box<dyn FnOnce(Result<&dyn Sql>) -> Reply + Send>;
 type Reply = Box<dyn FnOnce(Result<()>)>;
 
 pub struct Committer {
-    /// One for each thread. All the writes of one turn go to the same.
-    lanes: Vec<mpsc::Sender<(String, Job)>>,
-    chooser: RandomState,
+    /// One for each thread.
+    lanes: Vec<mpsc::Sender<(Arc<str>, Job)>>,
+    /// The turns that have writes under way, each with its lane.
+    busy: Mutex<Vec<(Weak<str>, usize)>>,
     threads: Vec<JoinHandle<()>>,
 }
 
 impl Committer {
     /// A thread for each of `ledgers`, which takes up to `group` writes at once.
     pub fn start(ledgers: Vec<Box<dyn Connection>>, group: usize) -> Result<Self> {
-        let mut committer = Self { lanes: Vec::new(), chooser: RandomState::new(), threads: Vec::new() };
+        let mut committer = Self { lanes: Vec::new(), busy: Mutex::default(), threads: Vec::new() };
         for ledger in ledgers {
             let (lane, waiting) = mpsc::channel();
             let thread = std::thread::Builder::new().name("ledger".into()).spawn(move || {
                 while let Ok(first) = waiting.recv() {
-                    let mut by_turn = BTreeMap::<String, Vec<Job>>::new();
+                    let mut by_turn = BTreeMap::<Arc<str>, Vec<Job>>::new();
                     for (turn, job) in [first].into_iter().chain(waiting.try_iter()).take(group) {
                         by_turn.entry(turn).or_default().push(job);
                     }
@@ -40,6 +40,20 @@ impl Committer {
             committer.threads.push(thread.map_err(Error::unavailable)?);
         }
         Ok(committer)
+    }
+
+    /// A turn keeps its lane while it is busy. Otherwise it gets the emptiest, and so does not wait behind a Batch.
+    fn lane_of(&self, name: &str) -> (Arc<str>, usize) {
+        let mut busy = self.busy.lock().unwrap_or_else(PoisonError::into_inner);
+        busy.retain(|(turn, _)| turn.strong_count() > 0);
+        let kept =
+            busy.iter().find_map(|(turn, lane)| Some((turn.upgrade().filter(|it| **it == *name)?, *lane)));
+        kept.unwrap_or_else(|| {
+            let load = |lane: &usize| busy.iter().filter(|(_, taken)| taken == lane).count();
+            let (turn, lane) = (Arc::from(name), (0..self.lanes.len()).min_by_key(load).unwrap_or(0));
+            busy.push((Arc::downgrade(&turn), lane));
+            (turn, lane)
+        })
     }
 
     /// Queues `write` at once, so the writes of one `turn` happen in the order of these calls. The future is ready when
@@ -54,7 +68,8 @@ impl Committer {
             let written = sql.and_then(|sql| all_or_nothing(sql, write));
             Box::new(move |committed| drop(reply.send(written.and_then(|value| committed.map(|()| value)))))
         });
-        self.lanes[self.chooser.hash_one(&turn) as usize % self.lanes.len()].send((turn, job)).ok();
+        let (turn, lane) = self.lane_of(&turn);
+        self.lanes[lane].send((turn, job)).ok();
         async { outcome.await.unwrap_or_else(|_| Err(Error::unavailable("the ledger's writer has stopped"))) }
     }
 }

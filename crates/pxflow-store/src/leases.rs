@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pxflow_core::run::RunState;
+use pxflow_core::run::{Run, RunState};
 use pxflow_core::{PrincipalRef, Project, RunRef};
 
-use crate::sql::{Row, Sql, cells};
+use crate::sql::{Cell, Row, Sql, cells};
 use crate::{Error, Reader, Result, Store, Writer};
 
 pub const RENEW_EVERY: Duration = Duration::from_secs(20);
@@ -47,6 +47,8 @@ pub struct Claim {
     pub held: Held,
     /// It may have done more than its Attempts say, as after a restore.
     pub is_doubtful: bool,
+    /// Its record and its inputs, where they came with the claim.
+    pub loaded: Option<(Run, Vec<u8>)>,
 }
 
 /// A Project's Runs, or a Batch's, of which some may be free to claim. Claiming them needs the authorizer.
@@ -65,15 +67,22 @@ pub enum Scope {
     Run(RunRef),
 }
 
-/// `$3` is who asks, and `$4` when another's last renewal must have been.
+/// The statements that find and then take some. `$3` is who asks, and `$4` when another's last renewal must
+/// have been.
 macro_rules! claimable {
     ($condition:literal) => {
+        (
+            claimable!("SELECT run_ref, submitted_by, fence, is_unwanted, is_doubtful, state FROM runs", $condition, " ORDER BY run_ref LIMIT $5"),
+            claimable!("UPDATE runs SET lease_owner = $3, fence = fence + 1, renewed_at = $6", $condition, " AND run_ref <= $5"),
+        )
+    };
+    ($head:literal, $condition:literal, $tail:literal) => {
         concat!(
-            "SELECT run_ref, submitted_by, fence, is_unwanted, is_doubtful, state FROM runs
-             WHERE state IN ('created', 'validating', 'queued', 'running') AND awaits_approval = 0
+            $head,
+            " WHERE state IN ('created', 'validating', 'queued', 'running') AND awaits_approval = 0
                AND (lease_owner IS NULL OR lease_owner <> $3 AND renewed_at <= $4) AND fence < 9223372036854775807 AND ",
             $condition,
-            " ORDER BY run_ref LIMIT $5"
+            $tail
         )
     };
 }
@@ -166,7 +175,7 @@ impl Writer<'_> {
     /// takes from `owner`, who is alive however the clock has jumped, nor a Run whose fence cannot rise.
     pub fn claim(&self, owner: &Arc<str>, scope: &Scope, limit: u32) -> Result<Vec<Claim>> {
         // The `||` keeps the planner off the primary key, which would read the Project's whole history.
-        let (query, which) = match scope {
+        let ((find, take), which) = match scope {
             Scope::Single => (claimable!("project || $2 = $1 AND batch_ref IS NULL"), ""),
             Scope::Batch(batch_ref) => {
                 (claimable!("project || '' = $1 AND batch_ref = $2"), batch_ref.as_str())
@@ -174,20 +183,22 @@ impl Writer<'_> {
             Scope::Run(run_ref) => (claimable!("project = $1 AND run_ref = $2"), run_ref.as_str()),
         };
         let now = self.sql.now();
-        let free =
-            self.sql.query(query, cells![self.access, which, &**owner, now - RECLAIM_AFTER_MICROS, limit])?;
+        let overdue = now - RECLAIM_AFTER_MICROS;
+        let free = self.sql.query(find, cells![self.access, which, &**owner, overdue, limit])?;
+        let Some(Cell::Text(last)) = free.last().and_then(|row| row.rest().first()) else {
+            return Ok(Vec::new());
+        };
+        self.sql.perform(take, cells![self.access, which, &**owner, overdue, &**last, now])?;
+        let mut loaded = self.runs_renewed(owner, now)?;
         let claim = |mut row: Row| {
             let (run_ref, submitted_by): (RunRef, _) = (row.text()?.into(), row.text()?.into());
             let lease = Lease { owner: owner.clone(), fence: row.integer::<i64>()? + 1 };
             let (is_unwanted, is_doubtful) = (row.flag()?, row.flag()?);
-            self.sql.perform(
-                "UPDATE runs SET lease_owner = $3, fence = $4, renewed_at = $5 WHERE project = $1 AND run_ref = $2",
-                cells![self.access, run_ref.as_str(), &**owner, lease.fence, now],
-            )?;
             if row.word::<RunState>()? == RunState::Running {
                 self.interrupt_attempts(&run_ref)?;
             }
-            Ok(Claim { run_ref, submitted_by, held: Held { lease, is_unwanted }, is_doubtful })
+            let (held, loaded) = (Held { lease, is_unwanted }, loaded.remove(&run_ref));
+            Ok(Claim { run_ref, submitted_by, held, is_doubtful, loaded })
         };
         free.into_iter().map(claim).collect()
     }

@@ -1,5 +1,7 @@
 //! The record of every Run.
 
+use std::collections::HashMap;
+
 use pxflow_core::run::{Approval, AttemptState, Membership, Run, RunSummary};
 use pxflow_core::{CommandId, Digest, RunRef, json};
 
@@ -23,6 +25,8 @@ pub struct RunEntry {
     attempts: Vec<AttemptEntry>,
     /// Whether its holder leaves it for another to claim.
     pub is_handed_on: bool,
+    /// Whether its holder knows that no Attempt of it is on record, which spares looking for one.
+    pub has_no_attempts: bool,
 }
 
 impl Store {
@@ -32,18 +36,48 @@ impl Store {
             artifacts: artifacts.to_vec(),
             attempts: attempts.to_vec(),
             is_handed_on: false,
+            has_no_attempts: false,
             tasks: (!run.tasks.is_empty()).then(|| self.stage(json::compact(&run.tasks))).transpose()?,
             snapshot: run.snapshot.as_ref().map(|snapshot| self.stage(snapshot.get())).transpose()?,
         })
     }
 }
 
+/// A query for some columns, and then for all that `read_run` takes.
+macro_rules! whole_runs {
+    ($columns:literal, $condition:literal) => {
+        concat!(
+            "SELECT ",
+            $columns,
+            " runs.flow_key, runs.revision_ref, input_digest, runs.requested_results, history, reason, runs.refresh,
+              awaits_approval, approval, diagnostics, snapshot_ref, tasks_digest, snapshot_digest, batch_key, generation,
+              case_key FROM runs LEFT JOIN batches USING (project, batch_ref) WHERE ",
+            $condition
+        )
+    };
+}
+
 impl Reader<'_> {
+    /// Those that `owner` took or renewed at `now`, with their inputs. One that has large inputs, or is
+    /// damaged, is left for [`Self::run`].
+    pub(crate) fn runs_renewed(&self, owner: &str, now: i64) -> Result<HashMap<RunRef, (Run, Vec<u8>)>> {
+        let query = whole_runs!(
+            "run_ref, (SELECT bytes FROM objects WHERE objects.project = runs.project AND digest = input_digest),",
+            "project || '' = $1 AND lease_owner = $2 AND renewed_at = $3"
+        );
+        let load = |mut row: Row| {
+            let (run_ref, inputs): (RunRef, _) = (row.text().ok()?.into(), row.bytes().ok()?);
+            let run = self
+                .read_run(&run_ref, row)
+                .ok()
+                .filter(|run| run.input_digest == Digest::of_bytes(&inputs))?;
+            Some((run_ref, (run, inputs)))
+        };
+        Ok(self.sql.query(query, cells![self.access, owner, now])?.into_iter().filter_map(load).collect())
+    }
+
     pub fn run(&self, run_ref: &RunRef) -> Result<Option<Run>> {
-        let query = "SELECT runs.flow_key, runs.revision_ref, input_digest, runs.requested_results, history, reason,
-                            runs.refresh, awaits_approval, approval, diagnostics, snapshot_ref, tasks_digest,
-                            snapshot_digest, batch_key, generation, case_key
-                     FROM runs LEFT JOIN batches USING (project, batch_ref) WHERE project = $1 AND run_ref = $2";
+        let query = whole_runs!("", "project = $1 AND run_ref = $2");
         let row = self.sql.first(query, cells![self.access, run_ref.as_str()])?;
         row.map(|row| self.read_run(run_ref, row).map_err(|error| error.of(run_ref))).transpose()
     }
@@ -118,7 +152,7 @@ impl Writer<'_> {
     /// Returns the digests of the Tasks and the snapshot.
     fn keep_entry(&self, run: &Run, lease: &Lease, entry: &RunEntry) -> Result<[Option<Digest>; 2]> {
         entry.attempts.iter().try_for_each(|attempt| self.note_attempt(&run.run_ref, lease, attempt))?;
-        if run.history.state().is_terminal() {
+        if run.history.state().is_terminal() && !entry.has_no_attempts {
             self.close_attempts(&run.run_ref, AttemptState::Cancelled, None)?;
         }
         if entry.is_handed_on {

@@ -19,6 +19,7 @@ use crate::{Error, Result};
 
 pub(crate) const LEDGER: &str = "ledger.sqlite";
 pub(crate) const OBJECTS: &str = "objects";
+const OBJECT_CACHE: &str = "object-cache";
 /// The turn of writes that belong to no Project.
 pub(crate) const INSTALLATION: &str = "";
 
@@ -93,6 +94,13 @@ impl Store {
 
     fn open_own(home: &Path, clock: Option<Clock>) -> Result<Self> {
         let path = home.join(LEDGER);
+        if home.join(OBJECT_CACHE).is_dir() && !path.exists() {
+            let whose = format!(
+                "{} is the home of a server on a shared database, which is not running",
+                home.display()
+            );
+            return Err(Error::Invalid(whose.into()));
+        }
         // The folder is made only once the ledger has been, so this home has had a history.
         if home.join(OBJECTS).is_dir() && !path.metadata().is_ok_and(|file| file.len() > 0) {
             return Err(Error::damaged(format!("the ledger, {}, is missing or empty", path.display())));
@@ -133,7 +141,7 @@ impl Store {
         Ok(Self {
             home: home.into(),
             database,
-            folder: Folder::open(home.join("object-cache"), Some(Bucket::open(&shared.objects)?))?,
+            folder: Folder::open(home.join(OBJECT_CACHE), Some(Bucket::open(&shared.objects)?))?,
             pool: Pool::new(connect, SHARED_READERS),
             committer: Committer::start(writers, SHARED_GROUP)?,
         })

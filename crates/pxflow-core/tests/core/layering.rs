@@ -6,9 +6,9 @@ use std::fs;
 const MAP: &[(&str, &str)] = &[
     ("crates/pxflow-core", ""),
     ("crates/pxflow-package", "ed25519-dalek pxflow-core zip"),
-    ("crates/pxflow-sandbox", "pxflow-core tokio wasmtime wasmtime-wasi"),
+    ("crates/pxflow-sandbox", "pxflow-core tokio wasmtime wasmtime-wasi zip"),
     ("crates/pxflow-sheets", "pxflow-core zip"),
-    ("crates/pxflow-store", "pxflow-core rusqlite tokio"),
+    ("crates/pxflow-store", "pxflow-core rusqlite rusty-s3 tokio tokio-postgres"),
     ("crates/pxflow-runtime", "pxflow-core pxflow-package pxflow-sandbox pxflow-store tokio"),
     ("host", "axum pxflow-core pxflow-package pxflow-runtime pxflow-sheets tokio"),
     ("crates/pxflow-python", "pxflow-core pxflow-sheets pxlab pyo3"),

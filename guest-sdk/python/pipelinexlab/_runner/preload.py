@@ -6,6 +6,7 @@ import gc
 import json
 import marshal
 import os
+import re
 import sys
 import warnings
 from contextlib import suppress
@@ -43,6 +44,7 @@ _USED_BY = {
     "matplotlib.figure": ("matplotlib.backends.backend_agg", "PIL.PngImagePlugin"),
     "pandas": ("pandas.core.methods.to_dict", "pandas.core.reshape.reshape", "pandas.io.formats.format"),
 }
+_LATE_IMPORT = re.compile(rb"    (from|import) ((?:numpy|scipy)\b[\w.]*)(?: import (\w+))?")
 # Room for a small call's objects, since growing the memory costs more than the call.
 _SPARE_HEAP_BYTES = 1 << 20
 # The flags and source hash of PEP 552, for bytecode that is never compared with its source.
@@ -63,6 +65,11 @@ def preload(request: bytes) -> tuple[bytes, ModuleType | None]:
         import_module("pipelinexlab._runner.generators").watch()
     for name in json.loads(request):
         _load(name)
+    for name in _late_imports() if has_site else ():
+        _load(name)
+    if numpy := sys.modules.get("numpy"):
+        # BLAS clears a buffer of many megabytes on its first use.
+        numpy.linalg.solve(numpy.eye(2) @ numpy.eye(2), [1, 1])
     for name in (name for user, names in _USED_BY.items() if user in sys.modules for name in names):
         _load(name)
     if not has_site:
@@ -78,6 +85,19 @@ def preload(request: bytes) -> tuple[bytes, ModuleType | None]:
     # A collection then visits only a call's own objects, and dirties none of the image's pages.
     gc.freeze()
     return modules, generators
+
+
+def _late_imports() -> list[str]:
+    """The parts of numpy and scipy that the wheels' loaded modules import only inside their functions."""
+    files = (
+        vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is ModuleType
+    )
+    found = set()
+    for file in (file for file in files if isinstance(file, str) and file.startswith(SITE)):
+        with suppress(OSError), open(file, "rb") as source:
+            for verb, module, member in _LATE_IMPORT.findall(source.read()):
+                found.add((b"%s.%s" % (module, member) if verb == b"from" and member else module).decode())
+    return sorted(found)
 
 
 def _load(name: str) -> None:
