@@ -49,7 +49,7 @@ pub struct Page {
     /// Of a list or a table: how long the whole is.
     #[serde(skip_serializing_if = "Option::is_none")]
     total: Option<usize>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     artifacts: Vec<ArtifactProvenance>,
 }
 

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::Service;
 use crate::admission::Permits;
-use crate::dispatch::Seat;
+use crate::dispatch::{Dispatch, Seat};
 use crate::journal::Journal;
 use crate::live::{Durable, Presence};
 use crate::plan::Plan;
@@ -150,12 +150,12 @@ impl Recorder {
         };
         let mut permits = match permits.filter(|_| dispatch.is_none()) {
             Some(permits) => permits,
-            None => self.admit_again(plan).await?,
+            None => self.admit_again(plan, dispatch.as_deref()).await?,
         };
         let (share, admitted) = (service.share(self.access.project(), permits.concurrency), Instant::now());
         let _turn = self.wait_for(&share.runs).await?;
         if admitted.elapsed() > GRACE {
-            permits = self.admit_again(plan).await?;
+            permits = self.admit_again(plan, None).await?;
         }
         if self.run.state == RunState::Queued {
             self.advance(RunState::Running);
@@ -196,15 +196,14 @@ impl Recorder {
     }
 
     /// What was allowed when it was queued may have been revoked since, and so may its submitter's access.
-    async fn admit_again(&mut self, plan: &Plan) -> Result<Permits, Left> {
+    async fn admit_again(&mut self, plan: &Plan, together: Option<&Dispatch>) -> Result<Permits, Left> {
         let (service, access) = (&self.service, &self.access);
         let admit = || {
             service.authorizer.recheck(access)?;
             service.admit(access, &plan.outline)
         };
-        let permits = service.patiently(|| {
-            self.seat.as_ref().map_or_else(admit, |seat| seat.dispatch.admit(access.principal(), admit))
-        });
+        let permits =
+            service.patiently(|| together.map_or_else(admit, |it| it.admit(access.principal(), admit)));
         let permits = permits.await;
         self.queue(permits)
     }
