@@ -44,13 +44,16 @@ type Owner = Option<Rc<(Package, Option<Environment>)>>;
 /// With its semantic digest.
 type Child = (Arc<Resolved>, Digest);
 
+/// By the package that it was looked for in, if any, and its key.
+type Found<K, V> = RefCell<HashMap<(Option<Digest>, K), V>>;
+
 pub struct Resolving<'a> {
     catalog: &'a Catalog,
     store: &'a Store,
     access: &'a Authorized,
     unsaved: &'a Unsaved,
-    targets: RefCell<HashMap<(Option<Digest>, NodeTarget), Arc<Target>>>,
-    children: RefCell<HashMap<(Option<Digest>, Digest), Result<Child, Diagnostic>>>,
+    targets: Found<NodeTarget, Arc<Target>>,
+    children: Found<Digest, Result<Child, Diagnostic>>,
     packages: RefCell<HashMap<PackagePin, Owner>>,
     nesting: RefCell<Nesting>,
 }

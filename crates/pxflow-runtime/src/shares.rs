@@ -15,8 +15,11 @@ use crate::{Duty, Service};
 pub const MAX_RUNNING: u32 = 256;
 const SERVER_QUEUE_DEPTH: u32 = 200_000;
 
+/// With the concurrency that its policy sets.
+type Holder = (Project, Option<u32>);
+
 #[derive(Default)]
-pub struct Shares(Mutex<HashMap<(Project, Option<u32>), Weak<Share>>>);
+pub struct Shares(Mutex<HashMap<Holder, Weak<Share>>>);
 
 pub struct Share {
     pub runs: Semaphore,

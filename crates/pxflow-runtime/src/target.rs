@@ -28,6 +28,7 @@ pub struct Target {
     pub executable: OnceCell<Executable>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a target is made once, and shared")]
 pub enum Origin {
     Project(ProjectFunction),
     /// Whether the release is active and trusted is asked afresh for each Run, and never taken from here.
