@@ -1,6 +1,7 @@
 """What the end-to-end tests share: a home to work in, and short ways to build and run a Flow."""
 
 import http.client
+import importlib
 import json
 import os
 import re
@@ -185,6 +186,17 @@ def codes(answer):
 def values(printed):
     """The results that `pxlab run --json` printed, without their types and units."""
     return {key: result["value"] for key, result in printed["results"].items()}
+
+
+def absent_modules(failure):
+    """For a Function: the public standard modules whose import raises `failure`."""
+    missing = []
+    for name in sys.stdlib_module_names:
+        try:
+            importlib.import_module(name)
+        except failure:
+            missing.append(name)
+    return [name for name in missing if name[0] != "_"]
 
 
 def documented_as_absent(*interpreters):

@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from support import call, documented_as_absent, flow_of, out
+from support import absent_modules, call, documented_as_absent, flow_of, out
 
 from pipelinexlab import px
 
@@ -161,13 +161,7 @@ def test_time_zones_are_known(client):
 def test_every_standard_module_that_the_interpreter_has_imports_inside_a_function(client):
     @px.function(key="import_all")
     def import_all() -> list[str]:
-        missing = []
-        for name in sys.stdlib_module_names:
-            try:
-                importlib.import_module(name)
-            except ModuleNotFoundError:
-                missing.append(name)
-        return missing
+        return absent_modules(ModuleNotFoundError)
 
-    missing = {name for name in out(client.run(flow_of(import_all))) if name[0] != "_"}
+    missing = set(out(client.run(flow_of(import_all))))
     assert missing == documented_as_absent("both", "core")

@@ -1,6 +1,5 @@
 """The science interpreter and libraries from the real index, against the same versions run natively."""
 
-import importlib
 import json
 import os
 import re
@@ -19,6 +18,7 @@ from support import (
     PXLAB,
     ROOT,
     Home,
+    absent_modules,
     call,
     documented_as_absent,
     flow_of,
@@ -204,15 +204,9 @@ def test_the_science_interpreter_has_the_standard_modules_that_the_manual_says(s
     def import_all() -> list[str]:
         import numpy  # noqa: F401
 
-        missing = []
-        for name in sys.stdlib_module_names:
-            try:
-                importlib.import_module(name)
-            except ImportError:
-                missing.append(name)
-        return missing
+        return absent_modules(ImportError)
 
-    assert {name for name in call(science, import_all) if name[0] != "_"} == documented_as_absent("both")
+    assert set(call(science, import_all)) == documented_as_absent("both")
 
 
 def test_the_science_interpreter_is_as_confined_as_the_core_one(science, tmp_path):
