@@ -119,10 +119,14 @@ impl Dispatch {
             _ => {}
         }
         let permits = admit()?;
-        if matches!(self.scope, Scope::Batch(_)) {
+        if self.is_of_batch() {
             *lock(&self.admitted) = Some((asked, submitter.clone(), permits.clone()));
         }
         Ok(permits)
+    }
+
+    pub fn is_of_batch(&self) -> bool {
+        matches!(self.scope, Scope::Batch(_))
     }
 
     pub fn fault(&self) -> Option<Diagnostic> {

@@ -204,8 +204,8 @@ impl Recorder {
         };
         let permits =
             service.patiently(|| together.map_or_else(admit, |it| it.admit(access.principal(), admit)));
-        let permits = permits.await;
-        self.queue(permits)
+        let permits = self.presence.run.cancel.run_until_cancelled(permits).await;
+        self.queue(permits.unwrap_or_else(|| Err(Faults::default())))
     }
 
     fn queue(&mut self, permits: Result<Permits, Faults>) -> Result<Permits, Left> {

@@ -7,6 +7,7 @@ use pxflow_core::json::Json;
 use pxflow_core::run::{Attempt, AttemptState, Inputs, Run, RunState, Task};
 use pxflow_core::{Faults, Project};
 use pxflow_store::{Claim, Error, Past};
+use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use crate::Service;
@@ -37,7 +38,9 @@ impl Service {
         cancel: CancellationToken,
     ) {
         let (service, project) = (self.clone(), project.clone());
-        tokio::spawn(async move {
+        let is_case = seat.as_ref().is_some_and(|seat| seat.dispatch.is_of_batch());
+        let executor = if is_case { self.background.clone() } else { Handle::current() };
+        executor.spawn(async move {
             // A record that cannot be read is neither run nor written over.
             let access = service.authorizer.custody(&claim.submitted_by, &project);
             let Claimed { run, inheritance, mut faults, plan } = loop {

@@ -62,6 +62,8 @@ pub struct Service {
     pub(crate) environments: OpenEnvironments,
     pub(crate) live: LiveRuns,
     pub(crate) dispatches: Dispatches,
+    /// Where the Runs of Batches are computed.
+    pub(crate) background: tokio::runtime::Handle,
     pub(crate) trust: Mutex<TrustCache>,
 }
 
@@ -93,6 +95,7 @@ impl Service {
             environments: OpenEnvironments::default(),
             live: LiveRuns::default(),
             dispatches: Dispatches::default(),
+            background: crate::threads::in_background().map_err(|error| failure::of_host(&error))?,
             trust: Mutex::default(),
         });
         if duty == Duty::ApiOnly {
@@ -153,16 +156,6 @@ impl Service {
     pub fn active_runs(&self) -> usize {
         self.live.count().max(self.dispatches.is_busy().into())
     }
-}
-
-/// The threads that requests and guests share, one to a core.
-pub fn executor() -> std::io::Result<tokio::runtime::Runtime> {
-    // A guest's turn lasts a millisecond, so tokio's usual 61 turns between looks at the network is too long.
-    tokio::runtime::Builder::new_multi_thread()
-        .event_interval(2)
-        .global_queue_interval(2)
-        .enable_all()
-        .build()
 }
 
 /// Microseconds since the Unix epoch.
