@@ -1,15 +1,14 @@
 """The Flows that the benchmark runs."""
 
 import math
-import zlib
-from collections.abc import Iterator
-from typing import Annotated, BinaryIO
+from collections.abc import Callable
+from typing import Annotated
+
+from steps import CHAIN_LENGTH, LOAD_FACTOR, checksum, fib, member_fields, write_blocks
 
 from pipelinexlab import px
 
-CHAIN_LENGTH = 40
-ROWS = 100_000
-MEGABYTES = 100
+BRANCHES = 8
 
 
 class Effects(px.Results):
@@ -22,10 +21,6 @@ def load_effect(
     load: Annotated[float, px.input(unit="kN/m")] = 35.0,
 ) -> Effects:
     return Effects(moment=load * span**2 / 8)
-
-
-def fib(n: int) -> int:
-    return n if n < 2 else fib(n - 1) + fib(n - 2)
 
 
 @px.function(key="add_fib")
@@ -41,25 +36,14 @@ class Member:
     bolts: int
 
 
-def member_fields(n: int) -> Iterator[tuple[str, float, float, int]]:
-    return ((f"m{index}", 1 + index % 7 / 4, index / 2 + n, index % 12) for index in range(ROWS))
-
-
-def write_blocks(stream: BinaryIO, n: int) -> None:
-    for index in range(MEGABYTES):
-        stream.write(f"{n:010}{index:010}".encode() * 50_000)
-
-
-def checksum(stream: BinaryIO) -> int:
-    state = 0
-    while block := stream.read(1 << 20):
-        state = zlib.crc32(block, state)
-    return state
-
-
 @px.function(key="make_members")
 def make_members(n: int) -> px.Table[Member]:
     return [Member(*fields) for fields in member_fields(n)]
+
+
+@px.function(key="factor_forces")
+def factor_forces(members: px.Table[Member]) -> px.Table[Member]:
+    return [Member(one.name, one.length, LOAD_FACTOR * one.force, one.bolts) for one in members]
 
 
 @px.function(key="total_work")
@@ -90,6 +74,23 @@ def utilization(stress: float) -> float:
     return stress / 355
 
 
+@px.function(key="busy")
+def busy(n: int, branch: int) -> int:
+    return n * branch + fib(27)
+
+
+@px.function(key="add")
+def add(a: int, b: int) -> int:
+    return a + b
+
+
+def alone(work: Callable[[int], str]) -> px.Flow:
+    """A Flow of one Node."""
+    flow, function = px.Flow(work.__name__), px.function(key=work.__name__)(work)
+    flow.result("out", flow.node("node", function, inputs={"n": flow.input("n", int)}))
+    return flow
+
+
 def chain_of(length: int) -> px.Flow:
     flow = px.Flow(f"chain_{length}")
     link = flow.input("n", int)
@@ -117,7 +118,15 @@ chain = chain_of(CHAIN_LENGTH)
 
 table = px.Flow("table")
 members = table.node("make", make_members, inputs={"n": table.input("n", int)})
-table.result("out", table.node("use", total_work, inputs={"members": members}))
+factored = table.node("factor", factor_forces, inputs={"members": members})
+table.result("out", table.node("use", total_work, inputs={"members": factored}))
+
+independent = px.Flow("independent")
+seed = total = independent.input("n", int)
+for branch in range(BRANCHES):
+    part = independent.node(f"busy_{branch}", busy, inputs={"n": seed, "branch": branch})
+    total = independent.node(f"add_{branch}", add, inputs={"a": total, "b": part}).results.result
+independent.result("out", total)
 
 artifact = px.Flow("artifact")
 file = artifact.node("make", make_file, inputs={"n": artifact.input("n", int)})

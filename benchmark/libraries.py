@@ -2,22 +2,26 @@
 
 import inspect
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import library_flows
+import flows
+import library_work
+import native
+import sdk
 import supervisor
 import wasi_python
-from timing import Findings, Row, Turn, alternate, timed
+from findings import Findings, Row
+from timing import Turn, alternate, timed
 
 from pipelinexlab import px
 
 Work = Callable[[int], str]
 
 PYNITE = "PyNiteFEA==3.2.0"
+FLOWS: dict[Work, px.Flow] = {work: flows.alone(work) for work in (library_work.optimum, library_work.beam)}
 NATIVE = """\
 import json, time
 started = time.perf_counter()
@@ -29,7 +33,7 @@ print(json.dumps([elapsed, {call}]))
 
 
 def _ours(client: px.Client, work: Work) -> Turn:
-    return timed(lambda n: client.run(library_flows.FLOWS[work], n=n).wait().results.out)
+    return sdk.runs(client, FLOWS[work])
 
 
 def _restarted(work: Work) -> Turn:
@@ -61,7 +65,7 @@ def _native_imports(work: Work, imports: str) -> Turn:
 
     def once(n: int) -> tuple[float, object]:
         code = NATIVE.format(imports=imports, source=inspect.getsource(work), call=f"{work.__name__}({n})")
-        seconds, answer = json.loads(subprocess.check_output([os.environ["PXLAB_NATIVE_PYTHON"], "-c", code]))
+        seconds, answer = json.loads(subprocess.check_output([native.python(), "-c", code]))
         return seconds, answer
 
     return lambda inputs: list(map(once, inputs))
@@ -73,8 +77,8 @@ def runs(build: Path, scratch: Path) -> Findings:
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", str(wheels)]
     subprocess.run([*install, PYNITE, "prettytable", "wcwidth"], check=True)
     cases = [
-        ("numpy and scipy", library_flows.optimum, "numpy, scipy.optimize"),
-        ("PyNite beam", library_flows.beam, "Pynite"),
+        ("numpy and scipy", library_work.optimum, "numpy, scipy.optimize"),
+        ("PyNite beam", library_work.beam, "Pynite"),
     ]
     for name, work, _ in cases:
         times = alternate(_ours(client, work), _own_runner(work, wheels, build / "wasi-python"), 3, rounds=4)

@@ -1,11 +1,11 @@
 """The same work as `flows.py`, as DBOS workflows with its default settings."""
 
 import io
-import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from dbos import DBOS
-from flows import CHAIN_LENGTH, checksum, fib, member_fields, write_blocks
+from steps import CHAIN_LENGTH, checksum, fib, write_blocks
 
 
 @DBOS.step()
@@ -45,29 +45,6 @@ def case(span: float) -> float:
     return utilization(stress(load_effect(span)))
 
 
-@dataclass
-class Member:
-    name: str
-    length: float
-    force: float
-    bolts: int
-
-
-@DBOS.step()
-def make_members(n: int) -> list[Member]:
-    return [Member(*fields) for fields in member_fields(n)]
-
-
-@DBOS.step()
-def total_work(members: list[Member]) -> float:
-    return math.fsum(member.length * member.force for member in members)
-
-
-@DBOS.workflow()
-def table(n: int) -> float:
-    return total_work(make_members(n))
-
-
 @DBOS.step()
 def make_file(n: int) -> bytes:
     stream = io.BytesIO()
@@ -85,12 +62,11 @@ def artifact(n: int) -> int:
     return check_file(make_file(n))
 
 
-def launch(database: str) -> None:
-    DBOS(
-        config={
-            "name": "benchmark",
-            "system_database_url": database,
-            "log_level": "ERROR",
-        }
-    )
+@contextmanager
+def running(database: str) -> Iterator[None]:
+    DBOS(config={"name": "benchmark", "system_database_url": database, "log_level": "ERROR"})
     DBOS.launch()
+    try:
+        yield
+    finally:
+        DBOS.destroy()

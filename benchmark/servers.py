@@ -3,7 +3,6 @@
 import contextlib
 import multiprocessing
 import os
-import statistics
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,10 +11,10 @@ from pathlib import Path
 import flows
 import peer_dbos
 import psutil
-import scale
+import sdk
 import services
-from dbos import DBOS
-from timing import Findings, Row, alternate, timed
+from findings import Findings, Row, Times
+from timing import alternate, timed
 
 from pipelinexlab import px
 
@@ -47,11 +46,11 @@ def _client(server: services.Server, project: str) -> px.Client:
 
 
 def _p99(seconds: list[float]) -> float:
-    return 1000 * statistics.quantiles(seconds, n=100)[-1]
+    return 1000 * Times.of(seconds).p99
 
 
 def _fairness(server: services.Server) -> Findings:
-    small, numbers = scale.one_node(_client(server, "small")), iter(range(10**9, 10**10))
+    small, numbers = sdk.runs(_client(server, "small"), flows.one_node), iter(range(10**9, 10**10))
 
     def once() -> float:
         number = next(numbers)
@@ -84,8 +83,8 @@ def _costs(started: services.Services, server: services.Server, client: px.Clien
         ]
 
     for name, work in (
-        ("A case of a Batch", lambda: scale.batch(client, range(-CASES, 0))),
-        ("A single Run", lambda: scale.one_node(client)(range(-CASES, 0))),
+        ("A case of a Batch", lambda: sdk.batch(client, range(-CASES, 0))),
+        ("A single Run", lambda: sdk.runs(client, flows.one_node)(range(-CASES, 0))),
     ):
         before = totals()
         work()
@@ -102,15 +101,12 @@ def _costs(started: services.Services, server: services.Server, client: px.Clien
 def throughput(_: Path, scratch: Path) -> Findings:
     with _server() as (started, server), ThreadPoolExecutor(4) as threads:
         client = _client(server, "throughput")
-        peer_dbos.launch(
-            f"{started.postgres.new_database().replace('postgres:', 'postgresql:')}?sslmode=disable"
-        )
-        ours = timed(lambda n: scale.batch(client, scale.numbers(n, CASES)))
-        peer = timed(lambda n: list(threads.map(peer_dbos.case, scale.numbers(n, CASES))))
-        yield Row(
-            "1,000 three-Node cases on PostgreSQL", "DBOS, 4 threads", 5, *alternate(ours, peer, 1, rounds=2)
-        )
-        DBOS.destroy()
+        database = started.postgres.new_database().replace("postgres:", "postgresql:")
+        ours = timed(lambda n: sdk.batch(client, sdk.numbers(n, CASES)))
+        peer = timed(lambda n: list(threads.map(peer_dbos.case, sdk.numbers(n, CASES))))
+        with peer_dbos.running(f"{database}?sslmode=disable"):
+            times = alternate(ours, peer, 1, rounds=2)
+        yield Row("1,000 three-Node cases on PostgreSQL", "DBOS, 4 threads", 5, *times)
         yield from _costs(started, server, client)
         yield from _fairness(server)
 

@@ -13,12 +13,12 @@ make_environment() {
   python -m pip install --quiet --group "$1"
 }
 
-# The science interpreter's libraries, run natively: what we compare it with. They need Python 3.12.
+# What we compare the sandbox with: the core interpreter's Python, and the science interpreter's libraries.
 make_native_python() {
   local environment="$build/native-environment"
   export PXLAB_NATIVE_PYTHON="$environment/bin/python"
   if [ ! -x "$PXLAB_NATIVE_PYTHON" ]; then
-    if python -c 'import sys; sys.exit(sys.version_info < (3, 12))'; then
+    if python -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))'; then
       python -m venv "$environment"
     else
       micromamba create --yes --quiet --prefix "$environment" --channel conda-forge python=3.14 pip

@@ -1,7 +1,5 @@
 """The benchmark's Functions that use libraries. Each imports its own, so that a peer can run its source."""
 
-from pipelinexlab import px
-
 
 def optimum(n: int) -> str:
     import numpy as np
@@ -26,10 +24,3 @@ def beam(n: int) -> str:
     model.add_member_dist_load("beam", "Fy", -n, -n)
     model.analyze_linear()
     return f"{model.members['beam'].min_moment('Mz'):.8g}"
-
-
-FLOWS: dict[object, px.Flow] = {}
-for work in optimum, beam:
-    flow = FLOWS[work] = px.Flow(work.__name__)
-    function = px.function(key=work.__name__)(work)
-    flow.result("out", flow.node("node", function, inputs={"n": flow.input("n", int)}))
