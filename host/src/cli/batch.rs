@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments) -> Done {
 fn execute(arguments: &Arguments) -> Done {
     let Arguments { request, output, cases: path, .. } = arguments;
     let client = request.project.client()?;
-    let draft = arguments.source.open(&client).draft?;
+    let draft = client.while_connecting(|| arguments.source.open(&client)).draft?;
     let (interface, bytes) = (&draft.flow.wiring().interface, files::read(path)?);
     let requested = interface.results.requested(&request.results)?;
     output.check(&draft.flow, &requested, Some(path))?;

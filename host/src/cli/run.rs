@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments) -> Done {
 /// The inputs are checked first, so that a mistake in them saves no Flow.
 fn execute(Arguments { source, request, output }: &Arguments) -> Done {
     let client = request.project.client()?;
-    let draft = source.open(&client).draft?;
+    let draft = client.while_connecting(|| source.open(&client)).draft?;
     let interface = &draft.flow.wiring().interface;
     let inputs = request.inputs.read(&interface.inputs, &|path| client.upload(Payload::File(path)))?;
     let requested = interface.results.requested(&request.results)?;

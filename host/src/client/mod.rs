@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use pxflow_core::flow::{Draft, Flow, FlowPlan};
 use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, FlowTarget, Hasher, Project, json};
+use pxflow_runtime::Authoring;
 use serde::de::DeserializeOwned;
 use ureq::Body;
 pub use ureq::http::Method;
@@ -80,6 +81,17 @@ impl Client {
 
     pub fn connect(&self) -> Result<(), Faults> {
         self.persist(|| self.connection().map(drop))
+    }
+
+    /// Does `work`, and meanwhile starts the home's supervisor. If that fails, the next request says why.
+    pub fn while_connecting<T>(&self, work: impl FnOnce() -> T) -> T {
+        std::thread::scope(|scope| {
+            if let Endpoint::Local { folders, .. } = &self.endpoint {
+                // The one-time compile shows its progress, which it must not do twice.
+                scope.spawn(|| Authoring::is_prepared(&folders.cache, false).then(|| self.connect()));
+            }
+            work()
+        })
     }
 
     /// Returns whether the Project is new.

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module, invalidate_caches
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -72,7 +72,8 @@ def _make_importable(folder: str, file: str) -> None:
             del sys.modules[name]
     sys.dont_write_bytecode = True
     sys.path.insert(0, folder)
-    invalidate_caches()
+    # `invalidate_caches` would import `importlib.metadata`, which takes longer than reading most files.
+    sys.path_importer_cache.clear()
 
 
 def _choose(module: ModuleType, file: str, key: str | None) -> Flow:
