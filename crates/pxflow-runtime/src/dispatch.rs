@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::Service;
 use crate::admission::Permits;
+use crate::gathering::Gathering;
 use crate::recorder::RETRY_AFTER;
 use crate::service::lock;
 use crate::shares::MAX_RUNNING;
@@ -56,6 +57,7 @@ pub struct Dispatch {
     /// Of the Runs that have been claimed since the Batch was last cancelled.
     cancel: Mutex<CancellationToken>,
     admitted: Mutex<Option<(Instant, PrincipalRef, Permits)>>,
+    pub gathering: Gathering,
     /// Why it is getting no further.
     fault: Mutex<Option<Diagnostic>>,
     settled: Arc<Notify>,
@@ -170,6 +172,7 @@ impl Service {
                 is_due: false.into(),
                 cancel: Mutex::default(),
                 admitted: Mutex::default(),
+                gathering: Gathering::default(),
                 fault: Mutex::default(),
                 settled: self.dispatches.settled.clone(),
             })

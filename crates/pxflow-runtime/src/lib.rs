@@ -12,6 +12,7 @@ mod effects;
 mod environments;
 mod exchange;
 mod failure;
+mod gathering;
 mod grants;
 mod journal;
 mod kept;

@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use crate::Service;
 use crate::admission::Permits;
 use crate::dispatch::{Dispatch, Seat};
+use crate::gathering::Ending;
 use crate::journal::Journal;
 use crate::live::{Durable, Presence};
 use crate::plan::Plan;
@@ -351,6 +352,18 @@ impl Recorder {
         let (store, run, lease) = (&self.service.store, run.clone(), self.lease.clone());
         let mut entry = sized(bytes, || store.stage_run(&run, &self.files, attempts))?;
         (entry.is_handed_on, entry.has_no_attempts) = (self.is_handed_on, !self.has_attempts);
+        let entry = Arc::new(entry);
+        if let Some(Seat { dispatch, .. }) = &self.seat
+            && dispatch.is_of_batch()
+            && run.state.is_terminal()
+            && !self.has_attempts
+        {
+            let ending = Ending { lease: lease.clone(), run: run.clone(), entry: entry.clone() };
+            let more_follow = dispatch.turns.available_permits() == 0;
+            if let Some(held) = dispatch.gathering.record(store, &self.access, ending, more_follow).await {
+                return Ok((held, Vec::new()));
+            }
+        }
         let acceptance = match &self.recorded {
             Recorded::Never(acceptance) => Some(acceptance.clone()),
             Recorded::As(..) => None,

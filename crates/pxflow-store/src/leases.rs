@@ -1,5 +1,6 @@
 //! Who may write a Run: its one holder, for as long as it renews its lease and nobody has fenced it off.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -151,10 +152,31 @@ impl Reader<'_> {
     /// again under the next fence, which the caller must write.
     pub(crate) fn hold(&self, run_ref: &RunRef, lease: &Lease) -> Result<Holding> {
         // The `||` keeps the planner off the index of holders.
-        let query = "SELECT renewed_at, is_unwanted, state, batch_ref FROM runs
-                     WHERE project = $1 AND run_ref = $2 AND lease_owner || '' = $3 AND fence = $4";
-        let row = self.sql.first(query, cells![self.access, run_ref.as_str(), &*lease.owner, lease.fence])?;
+        let query = "SELECT fence, renewed_at, is_unwanted, state, batch_ref FROM runs
+                     WHERE project = $1 AND run_ref = $2 AND lease_owner || '' = $3";
+        self.holding(lease, self.sql.first(query, cells![self.access, run_ref.as_str(), &*lease.owner])?)
+    }
+
+    /// As [`Self::hold`] for each, with one query. The leases have one owner.
+    pub(crate) fn hold_all(&self, leases: &[(&RunRef, &Lease)]) -> Result<Vec<Holding>> {
+        let refs = || leases.iter().map(|(run_ref, _)| run_ref.as_str());
+        let (Some(first), Some(last)) = (refs().min(), refs().max()) else { return Ok(Vec::new()) };
+        let owner = &leases[0].1.owner;
+        // Here it keeps the planner on that index, since very many Runs may lie between the two.
+        let query = "SELECT run_ref, fence, renewed_at, is_unwanted, state, batch_ref FROM runs
+                     WHERE project || '' = $1 AND lease_owner = $2 AND run_ref || '' BETWEEN $3 AND $4";
+        let rows = self.sql.query(query, cells![self.access, &**owner, first, last])?;
+        let mut rows: HashMap<_, _> =
+            rows.into_iter().map(|mut row| Ok((row.text()?, row))).collect::<Result<_>>()?;
+        let hold = |(run_ref, lease): &(&RunRef, &Lease)| {
+            self.holding(lease, rows.remove(run_ref.as_str()).filter(|_| lease.owner == *owner))
+        };
+        leases.iter().map(hold).collect()
+    }
+
+    fn holding(&self, lease: &Lease, row: Option<Row>) -> Result<Holding> {
         let mut row = row.ok_or(Error::Conflict)?;
+        Error::conflict_unless(row.integer::<i64>()? == lease.fence)?;
         let has_expired = self.sql.now() - row.integer::<i64>()? >= VALID_MICROS;
         let fence = lease.fence.checked_add(has_expired.into()).ok_or(Error::Conflict)?;
         let held = Held { lease: Lease { owner: lease.owner.clone(), fence }, is_unwanted: row.flag()? };

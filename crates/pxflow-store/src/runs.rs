@@ -233,8 +233,37 @@ impl Writer<'_> {
     /// Writes the Run as its holder has it, and renews the lease. A conflict changes nothing: the lease is
     /// stale, or the Run would go back on a state. A Run that has ended has no lease, and so never changes.
     pub fn record_run(&self, lease: &Lease, run: &Run, entry: &RunEntry) -> Result<Held> {
-        let Holding { held, state, batch_ref } = self.hold(&run.run_ref, lease)?;
-        Error::conflict_unless(run.history.includes(state))?;
+        let holding = self.hold(&run.run_ref, lease)?;
+        self.rewrite(&holding, run, entry)?;
+        self.count_ends([(&holding, run)].into_iter())?;
+        Ok(holding.held)
+    }
+
+    /// As [`Self::record_run`] for each of one holder's Runs, with fewer statements. One conflict fails all.
+    pub fn record_runs(&self, records: &[(&Lease, &Run, &RunEntry)]) -> Result<Vec<Held>> {
+        let leases: Vec<_> = records.iter().map(|(lease, run, _)| (&run.run_ref, *lease)).collect();
+        let holdings = self.hold_all(&leases)?;
+        for (holding, (_, run, entry)) in holdings.iter().zip(records) {
+            self.rewrite(holding, run, entry)?;
+        }
+        self.count_ends(holdings.iter().zip(records.iter().map(|(_, run, _)| *run)))?;
+        Ok(holdings.into_iter().map(|holding| holding.held).collect())
+    }
+
+    fn count_ends<'a>(&self, runs: impl Iterator<Item = (&'a Holding, &'a Run)>) -> Result<()> {
+        let mut counts = HashMap::new();
+        for (Holding { batch_ref, .. }, run) in runs.filter(|(_, run)| run.history.state().is_terminal()) {
+            if let Some(batch_ref) = batch_ref {
+                *counts.entry((batch_ref, run.history.state())).or_insert(0) += 1;
+            }
+        }
+        counts
+            .into_iter()
+            .try_for_each(|((batch_ref, state), count)| self.count_ended(batch_ref, state, count))
+    }
+
+    fn rewrite(&self, Holding { held, state, .. }: &Holding, run: &Run, entry: &RunEntry) -> Result<()> {
+        Error::conflict_unless(run.history.includes(*state))?;
         let [tasks, snapshot] = self.keep_entry(run, &held.lease, entry)?;
         self.sql.perform(
             "UPDATE runs SET state = $3, history = $4, diagnostics = $5, tasks_digest = $6, snapshot_ref = $7,
@@ -250,15 +279,11 @@ impl Writer<'_> {
                 run.result_snapshot_ref.as_ref().map(|snapshot| snapshot.as_str()),
                 snapshot,
                 held.lease.fence,
-                holder(run, lease).filter(|_| !entry.is_handed_on),
+                holder(run, &held.lease).filter(|_| !entry.is_handed_on),
                 self.sql.now(),
                 run.awaits_approval && !held.is_unwanted,
             ],
-        )?;
-        if let Some(batch_ref) = batch_ref.filter(|_| run.history.state().is_terminal()) {
-            self.count_ended(&batch_ref, run.history.state(), 1)?;
-        }
-        Ok(held)
+        )
     }
 
     /// Asks the Run's holder, or its next one, to cancel it.

@@ -371,7 +371,11 @@ impl Driver {
                     .map(|()| now - renewed >= 60 * SECOND),
             };
         let (entry, written) = (self.store.stage_run(&run, &[], &attempts).unwrap(), run.clone());
-        match (self.write(move |writer| writer.record_run(&lease, &written, &entry)), expected) {
+        let recorded = match [true, false].choose(&mut self.chance) {
+            Some(true) => self.write(move |writer| writer.record_run(&lease, &written, &entry)),
+            _ => self.write(move |writer| Ok(writer.record_runs(&[(&lease, &written, &entry)])?.remove(0))),
+        };
+        match (recorded, expected) {
             (Err(_), Err(why)) => self.met.extend((!why.is_empty()).then_some(why)),
             (Ok(held), Ok(had_expired)) => {
                 model.fence += i64::from(had_expired);
