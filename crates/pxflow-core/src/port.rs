@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::{listed, shortened};
 use crate::json::{self, Json};
 use crate::types::{Closure, Shape, Type};
-use crate::value::{Author, Value, columns};
+use crate::value::{Author, Rows, Value, columns};
 use crate::{Code, Diagnostic, Digest, Faults, Path, PortKey};
 
 /// What every port declares.
@@ -125,9 +125,19 @@ impl Contract {
         columns::pack(value, self.shape()?, data)
     }
 
-    /// Undoes [`Contract::pack`], making at most `budget` cells.
-    pub fn unpack(&self, json: &mut Json<'_>, data: &[u8], budget: &mut usize) -> Result<(), Diagnostic> {
+    /// Undoes [`Contract::pack`], making at most `budget` cells. `None` if `json` did not come by column.
+    pub fn unpack<'a>(
+        &'a self,
+        json: &mut Json<'a>,
+        data: &'a [u8],
+        budget: &mut usize,
+    ) -> Result<Option<Rows<'a>>, Diagnostic> {
         columns::unpack(json, self.valid_shape()?, data, budget)
+    }
+
+    /// As [`Contract::read`], for what [`Contract::unpack`] gave.
+    pub fn read_rows(&self, rows: Rows<'_>, path: &Path<'_>) -> Result<Value, Faults> {
+        self.admit(Value::read_rows(rows, self.port.name(), path)?, path)
     }
 
     /// Checks a value that is already of the port's type against its `allowedValues`.

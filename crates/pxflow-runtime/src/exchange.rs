@@ -83,14 +83,8 @@ impl Job {
         let mut cells_left = MAX_VALUES.min(bytes);
         let results = self.target.interface.results.iter().enumerate();
         let values = results.filter_map(|(position, contract)| {
-            let read = self.result(&mut tree, contract, |json| {
-                contract.unpack(json, &returned.data, &mut cells_left)?;
-                contract
-                    .artifact_places(json)
-                    .into_iter()
-                    .try_for_each(|place| collector.take(place, position))
-            });
-            faults.note(read)
+            let take = |place: &mut Json<'_>| collector.take(place, position);
+            faults.note(self.result(&mut tree, contract, (&returned.data, &mut cells_left), take))
         });
         let values = values.collect();
         faults.or(values)
@@ -99,16 +93,26 @@ impl Job {
     fn result<'a>(
         &self,
         returned: &mut Json<'a>,
-        contract: &Contract,
-        prepare: impl FnOnce(&mut Json<'a>) -> Result<(), Diagnostic>,
+        contract: &'a Contract,
+        (data, cells_left): (&'a [u8], &mut usize),
+        take_artifact: impl FnMut(&mut Json<'a>) -> Result<(), Diagnostic>,
     ) -> Result<Value, Faults> {
         let path = Path::Key(&Path::Root("/results"), contract.key());
         let missing = || {
             Diagnostic::new(Code::ResultNotFound, format!("`{}` is missing", contract.port.name())).at(path)
         };
         let json = returned.get_mut(contract.key()).ok_or_else(missing)?;
-        prepare(json).map_err(|fault| fault.at(path))?;
-        let value = contract.read(json, Author::Program, &path)?;
+        let value = match contract.unpack(json, data, cells_left).map_err(|fault| fault.at(path))? {
+            Some(rows) if !contract.holds_artifacts() => contract.read_rows(rows, &path)?,
+            rows => {
+                if let Some(rows) = rows {
+                    *json = Json::Array(rows.collect());
+                }
+                let places = contract.artifact_places(json);
+                places.into_iter().try_for_each(take_artifact).map_err(|fault| fault.at(path))?;
+                contract.read(json, Author::Program, &path)?
+            }
+        };
         match self.permit.secrets.found_in(value.as_str().as_bytes()) {
             Some(name) => Err(failure::leaks(name).at(path).into()),
             None => Ok(value),

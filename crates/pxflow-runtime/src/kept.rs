@@ -14,6 +14,7 @@ use crate::workers::Workers;
 pub struct Kept<V = Value> {
     pub task: Task,
     /// In the order of the target's results.
+    #[serde(skip_serializing)]
     pub values: Vec<V>,
     pub artifacts: Vec<ArtifactProvenance>,
     pub faults: Faults,
@@ -22,6 +23,12 @@ pub struct Kept<V = Value> {
 impl Kept {
     pub fn new(task: Task) -> Self {
         Self { task, values: Vec::new(), artifacts: Vec::new(), faults: Faults::default() }
+    }
+
+    /// The values are JSON already, which serializing them would parse again.
+    pub fn encode(&self) -> String {
+        let values: Vec<_> = self.values.iter().map(Value::as_str).collect();
+        json::compact_with(self, "values", &format!("[{}]", values.join(",")))
     }
 
     /// `bytes` have been checked against a digest.

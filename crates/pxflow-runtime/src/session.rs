@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use pxflow_core::access::Authorized;
 use pxflow_core::run::{ArtifactProvenance, Attempt, AttemptState, MAX_ATTEMPTS, Reuse, RunState, Task};
 use pxflow_core::value::Value;
-use pxflow_core::{Code, Diagnostic, Digest, Faults, NodePath, RunRef, json};
+use pxflow_core::{Code, Diagnostic, Digest, Faults, NodePath, RunRef};
 use pxflow_sandbox::Values;
 use pxflow_store::{AttemptEntry, Object};
 use tokio_util::sync::CancellationToken;
@@ -171,7 +171,7 @@ impl Session {
             return kept.task.reuse = Some(Reuse::TooLarge);
         }
         kept.task.reused_from = Some(self.run_ref.clone());
-        sized(kept.size(), || self.service.node_cache.put(&self.access, key, json::compact(kept).as_bytes()));
+        sized(kept.size(), || self.service.node_cache.put(&self.access, key, kept.encode().as_bytes()));
         kept.task.reused_from = None;
     }
 
@@ -188,7 +188,7 @@ impl Session {
         let (mut outcome, has_acted) = (None, attempt.effect_ref.is_some());
         // Without its outcome the Run could not go on after a crash, so a full disk is waited out.
         while has_outcome && outcome.is_none() {
-            match sized(kept.size(), || self.service.store.stage(json::compact(kept))) {
+            match sized(kept.size(), || self.service.store.stage(kept.encode())) {
                 Ok(staged) => outcome = Some(staged),
                 Err(error) => {
                     tracing::error!(run = %self.run_ref, "cannot keep what an Attempt came to: {error}");

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from keyword import iskeyword
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
 from . import _keys
@@ -43,11 +44,9 @@ def _init(self: Any, /, *args: object, **values: object) -> None:
         args = tuple(map(values.__getitem__, fields))
     else:
         args = tuple(map(_arguments(cls, args, values).__getitem__, fields))
-    if cls in _fillers:
-        return _fillers[cls](self, args)
     _made += 1
-    if _made > _FEW and fields and cls.__setattr__ is _set and all(map(_is_attribute, fields)):
-        _fillers[cls] = _filler(cls)
+    if _made > _FEW and cls not in _tried:
+        hasten(cls)
     for name, value in zip(fields, args, strict=True):
         _set(self, name, value)
     if hasattr(cls, "__post_init__"):
@@ -55,23 +54,66 @@ def _init(self: Any, /, *args: object, **values: object) -> None:
 
 
 _set: Any = object.__setattr__
-# Compiling a function that fills in a class's instances pays only in a call that makes many records.
+# Compiling a class its own `__init__` pays only in a call that makes many records.
 _FEW = 100
 _made = 0
-_fillers: dict[type, Callable[[Any, tuple[object, ...]], None]] = {}
+_tried: set[type] = set()
+_COMPILED_FILE = "<px record>"
 
 
-def _is_attribute(name: str) -> bool:
-    """Whether source can spell it. Python would normalize a name that is not ASCII."""
-    return name.isascii() and name.isidentifier() and not iskeyword(name)
+def hasten(cls: Any) -> None:
+    """Replaces the class's shared `__init__` with one that does the same, several times as fast."""
+    fields = cls.__px_fields__
+    _tried.add(cls)
+    if vars(cls).get("__init__") is not _init or cls.__setattr__ is not _set or _is_overridden(cls):
+        return
+    if not fields or not all(name.isidentifier() and not iskeyword(name) for name in fields):
+        return
+    parameters: list[str] = []
+    defaults: list[str] = []
+    for name, default in fields.items():
+        if defaults or default is not ... or name in cls.__px_factories__:
+            defaults.append(f"if {name} is __px_absent: {name} = __px_default(__px_cls, {name!r})")
+        parameters.append(f"{name}=__px_absent" if defaults else name)
+    lines = [
+        f"def __init__(__px_self, /, {', '.join(parameters)}):",
+        f"if __px_type(__px_self) is not __px_cls: return __px_init(__px_self, {', '.join(fields)})",
+        *(f"__px_self.{name} = {name}" for name in fields),
+        "__px_self.__post_init__()" if hasattr(cls, "__post_init__") else "",
+    ]
+    lines[1:1] = defaults
+    names = {"absent": object(), "cls": cls, "default": _default, "init": _init, "type": type}
+    scope: dict[str, Any] = {f"__px_{name}": value for name, value in names.items()}
+    # Tracebacks leave out the frames of our modules.
+    scope["__name__"] = __name__
+    exec(compile("\n ".join(lines), _COMPILED_FILE, "exec"), scope)
+    made = scope["__init__"]
+    # Source cannot spell a name that Python would normalize.
+    if made.__code__.co_varnames[1:] == tuple(fields):
+        made.__qualname__ = cls.__name__
+        cls.__init__ = made
 
 
-def _filler(cls: Any) -> Any:
-    targets = "".join(f"self.{name}, " for name in cls.__px_fields__)
-    after = "self.__post_init__()" if hasattr(cls, "__post_init__") else ""
-    scope: dict[str, Any] = {}
-    exec(f"def fill(self, values):\n {targets}= values\n {after}", scope)
-    return scope["fill"]
+def _is_overridden(cls: Any) -> bool:
+    """A subclass's own `__init__` may pass this one more fields than it would be compiled for."""
+    return any(
+        not is_shared("__init__", below.__init__) or _is_overridden(below) for below in cls.__subclasses__()
+    )
+
+
+def is_shared(name: str, member: object) -> bool:
+    """Whether `member` is what `share_members` gives a class under `name`, or stands for that."""
+    if name == "__init__" and member is not _init:
+        return isinstance(member, FunctionType) and member.__code__.co_filename == _COMPILED_FILE
+    return member is not None and member is SHARED_MEMBERS.get(name)
+
+
+def _default(cls: Any, name: str) -> object:
+    if name in cls.__px_factories__:
+        return cls.__px_factories__[name]()
+    if cls.__px_fields__[name] is ...:
+        raise TypeError(f"{cls.__name__}() is missing a value for `{name}`")
+    return cls.__px_fields__[name]
 
 
 def _arguments(cls: Any, args: tuple[object, ...], named: dict[str, object]) -> dict[str, object]:
@@ -86,14 +128,9 @@ def _arguments(cls: Any, args: tuple[object, ...], named: dict[str, object]) -> 
             raise TypeError(f"{cls.__name__}() got two values for `{name}`")
         values[name] = value
     if len(values) < len(fields):
-        for name, default in fields.items():
-            if name in values:
-                continue
-            if name in cls.__px_factories__:
-                default = cls.__px_factories__[name]()
-            elif default is ...:
-                raise TypeError(f"{cls.__name__}() is missing a value for `{name}`")
-            values[name] = default
+        for name in fields:
+            if name not in values:
+                values[name] = _default(cls, name)
     return values
 
 
@@ -245,6 +282,10 @@ def _declare(cls: Any, declaration: Declaration) -> None:
 
 
 def share_members(cls: type) -> None:
+    for base in _tried.intersection(cls.__mro__) if _tried else ():
+        # See `_is_overridden`.
+        if "__init__" in vars(cls) and is_shared("__init__", vars(base).get("__init__")):
+            type.__setattr__(base, "__init__", _init)
     for name, member in SHARED_MEMBERS.items():
         if name not in cls.__dict__:
             setattr(cls, name, member)
@@ -278,7 +319,7 @@ def record(cls: Any = None, /, *, key: str | None = None, row_key: str | None = 
 def is_plain(cls: Any) -> bool:
     """Whether setting every field of a blank instance is all that calling the class would do."""
     return (
-        cls.__init__ is _init
+        is_shared("__init__", cls.__init__)
         and cls.__new__ is object.__new__
         and cls.__setattr__ is _set
         and not hasattr(cls, "__post_init__")

@@ -353,5 +353,42 @@ def test_the_thousandth_record_is_made_like_the_first():
     for number in range(1000):
         made = [Plate(-number, 2), Plate(-number), Plate(values=2, width=-number)]
         assert [(plate.width, plate.values) for plate in made] == [(number, 2)] * 3
-    with pytest.raises(TypeError, match="no field `depth`"):
+    with pytest.raises(TypeError, match=r"Plate\(\).*depth"):
         Plate(width=1, depth=2)
+
+
+def test_a_record_that_was_made_often_keeps_its_defaults_its_subclasses_and_its_version():
+    @px.record
+    class Bolt:
+        self: int
+        loads: list[float] = []  # noqa: RUF012
+        type: str
+
+    def declared():
+        @px.function(key="f")
+        def f(n: int) -> Bolt:
+            return Bolt(n, type="M20")
+
+        return version(draft_of(f))
+
+    before = declared()
+    first, second, *_ = [Bolt(n, type="M20") for n in range(1000)][::-1]
+    assert (first.self, first.loads, first.type) == (999, [], "M20") and first.loads is not second.loads
+    assert declared() == before
+    with pytest.raises(TypeError, match="missing a value for `type`"):
+        Bolt(1)
+
+    class Checked(Bolt):
+        def __post_init__(self):
+            self.loads.append(1.0)
+
+    assert Checked(1, type="M20").loads == [1.0]
+
+    @px.record
+    class Anchor(Bolt):
+        depth: float
+
+        def __init__(self, n):
+            super().__init__(n, type="M24", depth=0.3)
+
+    assert [Anchor(n).depth for n in range(3)] == [0.3] * 3

@@ -11,5 +11,4 @@ pub use closed::{check, decode, from_tree};
 pub(crate) use closed::{decode_apart, read, read_and_interpret};
 pub use tree::Json;
 pub(crate) use walk::TypedValue;
-pub(crate) use write::compact_with;
-pub use write::{canonical, compact, raw, readable, to_value};
+pub use write::{canonical, compact, compact_with, raw, readable, to_value};

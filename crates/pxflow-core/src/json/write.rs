@@ -18,7 +18,7 @@ pub fn compact(value: &impl Serialize) -> String {
 }
 
 /// An object, with one more `member` whose value is already JSON.
-pub(crate) fn compact_with(object: &impl Serialize, member: &str, json: &str) -> String {
+pub fn compact_with(object: &impl Serialize, member: &str, json: &str) -> String {
     let rest = compact(object);
     [&rest[..rest.len() - 1], ",\"", member, "\":", json, "}"].concat()
 }

@@ -1,9 +1,13 @@
 //! Large tables cross to and from a guest by column, with their numbers as raw bytes. See `wit/world.wit`.
 
-use std::fmt::Write;
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 
 use super::Value;
-use crate::json::{self, Json};
+use crate::json::Json;
 use crate::types::{Field, Form, NumberKind, Record, Shape};
 use crate::{Code, Diagnostic};
 
@@ -29,37 +33,122 @@ fn raw_form(field: &Field) -> Option<&'static str> {
 pub fn pack(value: &Value, shape: &Shape, data: &mut Vec<u8>) -> Option<String> {
     let record =
         row_record(shape).filter(|record| !record.fields.is_empty() && value.as_str().len() >= MIN_BYTES)?;
-    let Json::Array(rows) = value.tree() else { return None };
-    if rows.iter().any(|row| row.members().len() < record.fields.len()) {
-        return None;
-    }
-    let mut text = format!(r#"{{"rows":{},"columns":{{"#, rows.len());
-    for (index, field) in record.fields.iter().enumerate() {
-        // Canonical members are in the order of the fields.
-        let cells = rows.iter().map(|row| &row.members()[index].1);
+    let mut columns: Vec<_> = record
+        .fields
+        .iter()
+        .map(|field| Packed { field, form: raw_form(field), bytes: Vec::new() })
+        .collect();
+    let rows =
+        serde_json::Deserializer::from_str(value.as_str()).deserialize_any(Packer(&mut columns)).ok()?;
+    let mut text = format!(r#"{{"rows":{rows},"columns":{{"#);
+    for (index, Packed { field, form, bytes }) in columns.iter().enumerate() {
         write!(text, "{}\"{}\":", if index > 0 { "," } else { "" }, field.key).ok();
-        let Some(form) = raw_form(field) else {
-            text.push_str(&json::compact(&cells.collect::<Vec<_>>()));
-            continue;
-        };
-        write!(text, r#"{{"{form}":{}}}"#, data.len()).ok();
-        data.extend(cells.flat_map(|cell| match cell {
-            Json::Int(number) => (*number as f64).to_le_bytes(),
-            Json::Float(number) | Json::Wide(number) => number.to_le_bytes(),
-            other => {
-                other.as_str().and_then(|text| text.parse::<i64>().ok()).unwrap_or_default().to_le_bytes()
+        match form {
+            Some(form) => {
+                write!(text, r#"{{"{form}":{}}}"#, data.len()).ok();
+                data.extend_from_slice(bytes);
             }
-        }));
+            None => text.extend(["[", str::from_utf8(bytes.get(1..)?).ok()?, "]"]),
+        }
     }
     Some(text + "}}")
 }
 
-/// Turns a table that came by column into rows, for checking like any other. Other values are left alone.
-/// `budget` is how many more cells may be made, since columns can claim the same bytes many times.
-pub fn unpack(json: &mut Json<'_>, shape: &Shape, data: &[u8], budget: &mut usize) -> Result<(), Diagnostic> {
-    if !matches!(shape.form, Form::Table(_)) || json.members().is_empty() {
-        return Ok(());
+struct Packed<'a> {
+    field: &'a Field,
+    form: Option<&'static str>,
+    /// Numbers in that form, or else each cell's JSON after a comma.
+    bytes: Vec<u8>,
+}
+
+/// Adds a table, or one row, to the columns without building its tree, and counts the rows. It fails on a row
+/// that leaves a field out.
+struct Packer<'p, 'a>(&'p mut [Packed<'a>]);
+
+impl<'de> DeserializeSeed<'de> for Packer<'_, '_> {
+    type Value = usize;
+
+    fn deserialize<D: Deserializer<'de>>(self, row: D) -> Result<usize, D::Error> {
+        row.deserialize_map(self)
     }
+}
+
+impl<'de> Visitor<'de> for Packer<'_, '_> {
+    type Value = usize;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a table")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut table: A) -> Result<usize, A::Error> {
+        let mut count = 0;
+        while let Some(rows) = table.next_element_seed(Packer(&mut *self.0))? {
+            count += rows;
+        }
+        Ok(count)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut row: A) -> Result<usize, A::Error> {
+        // Canonical members are in the order of the fields.
+        for Packed { field, form, bytes } in self.0 {
+            if row.next_key()? != Some(field.key.as_str()) {
+                return Err(A::Error::custom("a field is left out"));
+            }
+            match *form {
+                Some("f64") => bytes.extend(row.next_value::<f64>()?.to_le_bytes()),
+                Some(_) => {
+                    let number: i64 = row.next_value::<&str>()?.parse().map_err(A::Error::custom)?;
+                    bytes.extend(number.to_le_bytes());
+                }
+                None => {
+                    bytes.push(b',');
+                    bytes.extend_from_slice(row.next_value::<&RawValue>()?.get().as_bytes());
+                }
+            }
+        }
+        Ok(1)
+    }
+}
+
+/// The rows of a table that came by column, each made when it is asked for.
+pub struct Rows<'a> {
+    pub(super) shape: &'a Shape,
+    indices: std::ops::Range<usize>,
+    columns: Vec<(Cow<'a, str>, Cells<'a>)>,
+}
+
+enum Cells<'a> {
+    Floats(&'a [[u8; 8]]),
+    Integers(&'a [[u8; 8]]),
+    Json(std::vec::IntoIter<Json<'a>>),
+}
+
+impl<'a> Iterator for Rows<'a> {
+    type Item = Json<'a>;
+
+    fn next(&mut self) -> Option<Json<'a>> {
+        let index = self.indices.next()?;
+        let members = self.columns.iter_mut().map(|(key, cells)| {
+            let cell = match cells {
+                Cells::Floats(words) => Json::Float(f64::from_le_bytes(words[index])),
+                Cells::Integers(words) => Json::Int(i64::from_le_bytes(words[index]).into()),
+                Cells::Json(cells) => cells.next().unwrap_or(Json::Null),
+            };
+            (key.clone(), cell)
+        });
+        Some(Json::Object(members.collect()))
+    }
+}
+
+/// Takes a table that came by column out of `json`. Other values are left alone.
+/// `budget` is how many more cells may be made, since columns can claim the same bytes many times.
+pub fn unpack<'a>(
+    json: &mut Json<'a>,
+    shape: &'a Shape,
+    data: &'a [u8],
+    budget: &mut usize,
+) -> Result<Option<Rows<'a>>, Diagnostic> {
+    let (Form::Table(shape), [_, ..]) = (&shape.form, json.members()) else { return Ok(None) };
     let malformed =
         |how: &str| Diagnostic::new(Code::TypeIncompatible, format!("a table that came by column {how}"));
     let Some(&Json::Int(count @ 0..)) = json.get("rows") else {
@@ -73,7 +162,7 @@ pub fn unpack(json: &mut Json<'_>, shape: &Shape, data: &[u8], budget: &mut usiz
         .and_then(|cells| budget.checked_sub(cells))
         .ok_or_else(|| malformed("claims more rows than it holds"))?;
     let count = count as usize;
-    let mut rows: Vec<_> = (0..count).map(|_| Vec::with_capacity(columns.len())).collect();
+    let mut rows = Rows { shape, indices: 0..count, columns: Vec::new() };
     for (key, column) in std::mem::take(columns) {
         // Each row gets a copy of the key.
         if key.len() > crate::key::MAX_KEY_LENGTH {
@@ -81,18 +170,15 @@ pub fn unpack(json: &mut Json<'_>, shape: &Shape, data: &[u8], budget: &mut usiz
         }
         let raw = |offset: i128| data.get(usize::try_from(offset).ok()?..)?.as_chunks::<8>().0.get(..count);
         let cells = match (column.get("f64"), column.get("i64")) {
-            (Some(&Json::Int(offset)), None) => raw(offset)
-                .map(|words| words.iter().map(|word| Json::Float(f64::from_le_bytes(*word))).collect()),
-            (None, Some(&Json::Int(offset))) => raw(offset)
-                .map(|words| words.iter().map(|word| Json::Int(i64::from_le_bytes(*word).into())).collect()),
+            (Some(&Json::Int(offset)), None) => raw(offset).map(Cells::Floats),
+            (None, Some(&Json::Int(offset))) => raw(offset).map(Cells::Integers),
             _ => match column {
-                Json::Array(cells) => Some(cells).filter(|cells| cells.len() == count),
+                Json::Array(cells) if cells.len() == count => Some(Cells::Json(cells.into_iter())),
                 _ => None,
             },
         };
         let cells = cells.ok_or_else(|| malformed(&format!("does not have {count} values of `{key}`")))?;
-        rows.iter_mut().zip(cells).for_each(|(row, cell)| row.push((key.clone(), cell)));
+        rows.columns.push((key, cells));
     }
-    *json = Json::Array(rows.into_iter().map(Json::Object).collect());
-    Ok(())
+    Ok(Some(rows))
 }

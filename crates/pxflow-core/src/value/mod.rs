@@ -12,6 +12,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+pub use self::columns::Rows;
 use self::write::Writer;
 use crate::json::Json;
 use crate::types::{Form, Shape};
@@ -44,6 +45,12 @@ impl Value {
     ) -> Result<Self, Faults> {
         let mut writer = Writer::new(author, name, path);
         writer.value(json, shape, &Path::Root(""));
+        writer.finish().map(|text| Self(text.into()))
+    }
+
+    pub(crate) fn read_rows(rows: Rows<'_>, name: &str, path: &Path<'_>) -> Result<Self, Faults> {
+        let (mut writer, row) = (Writer::new(Author::Program, name, path), rows.shape);
+        writer.table(rows, row, &Path::Root(""));
         writer.finish().map(|text| Self(text.into()))
     }
 

@@ -73,7 +73,7 @@ fn write_float(number: f64, scale: Option<&Scale>, out: &mut String) -> Result<(
 fn write_integer(number: Option<i64>, out: &mut String) -> Result<(), Diagnostic> {
     let number =
         number.ok_or_else(|| Diagnostic::new(Code::TypeIncompatible, "this does not fit in 64 bits"))?;
-    write!(out, "\"{number}\"").ok();
+    out.extend(["\"", itoa::Buffer::new().format(number), "\""]);
     Ok(())
 }
 

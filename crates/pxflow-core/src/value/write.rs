@@ -1,8 +1,7 @@
 //! Walks a value and its shape together, writing canonical text and noting every fault.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::collections::HashSet;
-use std::fmt::Write;
 
 use super::{Author, number, temporal};
 use crate::diagnostic::shortened;
@@ -59,8 +58,8 @@ impl<'a> Writer<'a> {
             (Form::Artifact, Json::Text(text)) if text.parse::<Digest>().is_ok() => self.string(text),
             (Form::Record(record), Json::Object(_)) => self.record(json, record, path),
             (Form::OpenRecord, Json::Object(_)) => self.open_record(json, path),
-            (Form::List(item), Json::Array(items)) => self.items(items, item, false, path),
-            (Form::Table(row), Json::Array(rows)) => self.items(rows, row, row.row_key().is_some(), path),
+            (Form::List(item), Json::Array(items)) => self.items(items.iter(), item, false, path),
+            (Form::Table(row), Json::Array(rows)) => self.table(rows.iter(), row, path),
             _ => return Err(wrong()),
         }
         Ok(())
@@ -96,10 +95,20 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn items(&mut self, items: &[Json<'_>], shape: &Shape, are_keyed: bool, path: &Path<'_>) {
+    pub fn table<'j>(&mut self, rows: impl Iterator<Item: Borrow<Json<'j>>>, row: &Shape, path: &Path<'_>) {
+        self.items(rows, row, row.row_key().is_some(), path);
+    }
+
+    fn items<'j>(
+        &mut self,
+        items: impl Iterator<Item: Borrow<Json<'j>>>,
+        shape: &Shape,
+        are_keyed: bool,
+        path: &Path<'_>,
+    ) {
         let mut keys = Vec::new();
         self.text.push('[');
-        for (index, item) in items.iter().enumerate() {
+        for (index, item) in items.enumerate() {
             if self.faults.is_full() {
                 return;
             }
@@ -107,7 +116,7 @@ impl<'a> Writer<'a> {
                 self.text.push(',');
             }
             self.row_key = 0..0;
-            self.value(item, shape, &path.index(index));
+            self.value(item.borrow(), shape, &path.index(index));
             if are_keyed && !self.row_key.is_empty() {
                 keys.push((index, self.row_key.clone()));
             }
@@ -128,7 +137,12 @@ impl<'a> Writer<'a> {
             let key = field.key.as_str();
             match self.member(json, field) {
                 Some((_, member)) => {
-                    write!(self.text, "{}\"{key}\":", if found > 0 { "," } else { "" }).ok();
+                    if found > 0 {
+                        self.text.push(',');
+                    }
+                    self.text.push('"');
+                    self.text.push_str(key);
+                    self.text.push_str("\":");
                     found += 1;
                     let start = self.text.len();
                     self.value(member, &field.shape, &path.key(key));

@@ -13,7 +13,7 @@ from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
 from .._places import is_library
-from .._record import SHARED_MEMBERS, Results, is_field_specifier, is_real_dataclass
+from .._record import SHARED_MEMBERS, Results, is_field_specifier, is_real_dataclass, is_shared
 from .._source.builders import enum_class
 from . import definitions, library
 from .functions import annotations_of
@@ -115,7 +115,7 @@ def write_class(script: Script, cls: Any) -> str:
         script.emit(f"fields({variable}, {defaults}, {factories})")
     if is_real_dataclass(cls):
         _dataclass(script, cls, variable)
-    if any(vars(cls).get(name) is member for name, member in SHARED_MEMBERS.items() if member):
+    if any(is_shared(name, vars(cls).get(name)) for name in SHARED_MEMBERS):
         script.emit(f"record({variable})")
     if issubclass(cls, enum.Enum):
         _enum_attributes(script, cls, variable)
@@ -143,7 +143,7 @@ def _is_made_again(cls: Any, name: str, value: Any) -> bool:
         return True
     if isinstance(value, MemberDescriptorType | GetSetDescriptorType) and value.__objclass__ is cls:
         return True
-    if value is not None and value is SHARED_MEMBERS.get(name):
+    if is_shared(name, value):
         return True
     if name == "__abstractmethods__":
         return not value

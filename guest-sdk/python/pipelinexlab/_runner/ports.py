@@ -95,21 +95,20 @@ class _Generator:
         if not new:
             return name
         by_row, cls, fields = self.record_reader(key), self.cls(f"record/{key}"), self.records[key]
-        keys = tuple(field["fieldKey"] for field in fields)
-        variables = "".join(f"c{index}, " for index in range(len(fields)))
-        body = [f" for ({variables}) in cells(table, data, {keys!r}):", f"  made = new({cls})"]
-        for index, field in enumerate(fields):
-            place = f"field/{key}/{field['fieldKey']}"
-            value = self.read(f"c{index}", field["type"], field["nullable"], place)
-            body.append(f"  made.{_symbol(field)} = {value}")
+        columns = ""
+        for field in fields:
+            cells = f"column(table, data, {field['fieldKey']!r})"
+            cell = self.read("cell", field["type"], field["nullable"], f"field/{key}/{field['fieldKey']}")
+            # The host sends such integers as raw bytes.
+            if cell not in ("cell", "parse_int64(cell)"):
+                cells = f"[{cell} for cell in {cells}]"
+            columns += f"{_symbol(field)!r}: {cells}, "
+        row = "".join(f"c{index}, " for index in range(len(fields)))
         self.lines += [
             f"def {name}(table):",
             f" if type(table) is list: return list(map({by_row}, table))",
             f" if not {self.names['plain', key]}: return list(map({by_row}, as_rows(table, data)))",
-            " rows = []",
-            *body,
-            "  rows.append(made)",
-            " return rows",
+            f" return as_records({cls}, {{{columns}}}, lambda rows: [{cls}({row}) for ({row}) in rows])",
         ]
         return name
 
@@ -121,7 +120,8 @@ class _Generator:
             write = self.write(field["type"], field["nullable"], f"field/{key}/{field['fieldKey']}")
             kind = field["type"]["kind"]
             exact = None if kind == "enum" else _EXACT.get(kind)
-            fields += f"({field['fieldKey']!r}, {_symbol(field)!r}, {exact}, lambda value: {write}), "
+            pick = f"lambda rows: [cell for one in rows if type(cell := one.{_symbol(field)}) is {exact}]"
+            fields += f"({field['fieldKey']!r}, {_symbol(field)!r}, {exact}, {pick}, lambda value: {write}), "
         return f"by_column(value, {self.cls(f'record/{key}')}, ({fields}), chunks)"
 
     def write(self, type: Json, nullable: bool, place: str, port: bool = False) -> str:
