@@ -138,7 +138,8 @@ def held_by(home):
 
 
 # The allocator's and the pool's spare pages, idle blocking threads, kept connections, and a Run's own record.
-SLACK = {"memory_mb": 64, "threads": 8, "open_files": 8, "objects_mb": 4}
+# That holds its log twice, and 1 MiB of line ends is 2 MiB of JSON.
+SLACK = {"memory_mb": 64, "threads": 8, "open_files": 8, "objects_mb": 5}
 
 
 @contextlib.contextmanager

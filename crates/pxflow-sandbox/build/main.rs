@@ -7,6 +7,7 @@ mod library;
 mod link;
 mod merge;
 mod shell;
+mod tuning;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -34,13 +35,28 @@ fn main() -> Result<()> {
     let shipped = componentize_py_folder()?;
     let unpack = |name: &str| zstd::decode_all(fs::File::open(shipped.join(format!("{name}.zst")))?);
 
-    let mut modules = vec![wat::parse_str(include_str!("glue.wat"))?];
+    // Where `scripts/profile_interpreter.py` wants the legend of an interpreter that counts what it does.
+    println!("cargo::rerun-if-env-changed=PXLAB_PROFILE_LEGEND");
+    let legend = env::var_os("PXLAB_PROFILE_LEGEND");
+    let ours = [include_str!("glue.wat"), include_str!("routines.wat")];
+    let ours = legend.iter().map(|_| include_str!("tuning/counting.wat")).chain(ours);
+    let mut modules = ours.map(wat::parse_str).collect::<Result<Vec<_>, _>>()?;
+    let (glue, first_shipped) = (legend.iter().len(), modules.len());
     for name in LIBRARIES {
         modules.push(unpack(name)?);
     }
     let libraries = modules.iter().map(|bytes| Library::parse(bytes)).collect::<Result<Vec<_>, _>>()?;
     let linked = Linked::new(&libraries)?;
-    let merged = merge::merge(&linked, &library::EXPORTS)?;
+    let mut code = merge::gather(&linked)?;
+    tuning::simplify(&mut code, linked.function("copy_bytes")?, linked.function("fill_bytes")?);
+    match legend {
+        Some(path) => fs::write(path, tuning::count(&mut code, linked.function("count")?, &linked.table))?,
+        None => {
+            let profile = tuning::Profile::parse(include_str!("tuning/profile.txt"))?;
+            code.bodies = tuning::inline(&code, &linked.table, &profile);
+        }
+    }
+    let merged = merge::merge(&linked, &code, &library::EXPORTS)?;
     let component = component::wrap(merged, Path::new("../../wit"))?;
     let standard_library = unpack("python-lib.tar")?;
     let files = files::pack(&standard_library, Path::new("../../guest-sdk/python/pipelinexlab"))?;
@@ -50,10 +66,10 @@ fn main() -> Result<()> {
     let adapter = unpack("wasi_snapshot_preview1.reactor.wasm")?;
     fs::write(out.join("wasip1-adapter.wasm"), &adapter)?;
     for (name, bytes) in [
-        ("glue", modules[0].clone()),
+        ("glue", modules[glue].clone()),
         ("science", wat::parse_str(include_str!("science.wat"))?),
         ("integers", wat::parse_str(include_str!("integers.wat"))?),
-        ("shell", shell::make(&libraries[0], &adapter, Path::new("../../wit"))?),
+        ("shell", shell::make(&libraries[glue], &adapter, Path::new("../../wit"))?),
     ] {
         fs::write(out.join(format!("{name}.wasm")), bytes)?;
     }
@@ -66,7 +82,7 @@ fn main() -> Result<()> {
     }
     println!("cargo::rustc-env=PYTHON_DIGEST={}", hex::encode(digest.finalize()));
     let shipped_digest =
-        modules[1..].iter().chain([&standard_library]).fold(Sha256::new(), Sha256::chain_update);
+        modules[first_shipped..].iter().chain([&standard_library]).fold(Sha256::new(), Sha256::chain_update);
     println!("cargo::rustc-env=PYTHON_SHIPPED_DIGEST=sha256:{}", hex::encode(shipped_digest.finalize()));
     println!("cargo::rustc-env=PYTHON_STACK_BYTES={}", link::STACK_BYTES);
     Ok(())

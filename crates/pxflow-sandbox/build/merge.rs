@@ -4,49 +4,87 @@
 //! module with a table of its own lets wasmtime do that lazily.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use wasm_encoder::reencode::{Error, Reencode, RoundtripReencoder, utils};
 use wasm_encoder::{
-    CodeSection, ConstExpr, CustomSection, ElementSection, Elements, EntityType, ExportKind, ExportSection,
-    Function, FunctionSection, GlobalSection, GlobalType, ImportSection, Instruction, MemoryType, Module,
-    NameMap, NameSection, RefType, TableSection, TableType, TypeSection, ValType,
+    BlockType, CodeSection, ConstExpr, CustomSection, ElementSection, Elements, EntityType, ExportKind,
+    ExportSection, Function, FunctionSection, GlobalSection, GlobalType, ImportSection, Instruction,
+    MemoryType, Module, NameMap, NameSection, RefType, TableSection, TableType, TypeSection, ValType,
 };
 use wasmparser::Operator;
 
 use crate::Result;
 use crate::link::{Global, Linked, Placed, STACK_BYTES};
+use crate::tuning::{Body, Code};
 
 pub const ANY_MEMORY: MemoryType =
     MemoryType { minimum: 0, maximum: None, memory64: false, shared: false, page_size_log2: None };
 
+/// Every function that the merged module defines.
+pub fn gather<'a>(linked: &Linked<'a>) -> Result<Code<'a>> {
+    let ours = |name: String, ty, locals: Vec<_>, instructions| Body {
+        name,
+        ty,
+        parameters: locals.len(),
+        result: None,
+        locals,
+        instructions,
+    };
+    let trap = |(&ty, number)| {
+        ours(format!("trap{number}"), ty, Vec::new(), vec![Instruction::Unreachable, Instruction::End])
+    };
+    let (mut bodies, mut uses) = (Vec::from_iter(linked.traps.iter().zip(0..).map(trap)), HashMap::new());
+    for (library, place) in linked.libraries.iter().zip(&linked.placed) {
+        let names: HashMap<_, _> = library.function_names.iter().copied().collect();
+        for ((&ty, body), index) in
+            library.functions.iter().zip(&library.bodies).zip(library.function_imports.len() as u32..)
+        {
+            let name = names.get(&index).copied().unwrap_or("unnamed");
+            let name = match uses.entry(name).and_modify(|count| *count += 1).or_insert(1) {
+                1 => name.to_owned(),
+                count => format!("{name}#{count}"),
+            };
+            let signature = RoundtripReencoder.func_type(library.types[ty as usize].clone())?;
+            let mut made = ours(name, place.first_type + ty, signature.params().into(), Vec::new());
+            made.result = match *signature.results() {
+                [] => Some(BlockType::Empty),
+                [one] => Some(BlockType::Result(one)),
+                _ => None,
+            };
+            for group in body.get_locals_reader()? {
+                let (count, ty) = group?;
+                made.locals.extend(std::iter::repeat_n(RoundtripReencoder.val_type(ty)?, count as usize));
+            }
+            for operator in body.get_operators_reader()? {
+                made.instructions.push(Relocator(place).instruction(operator?)?);
+            }
+            bodies.push(made);
+        }
+    }
+    let own_type = linked.libraries.iter().map(|library| library.types.len() as u32).sum();
+    bodies.push(ours("starter".into(), own_type, Vec::new(), starter(linked)));
+    Ok(Code { first: linked.imports.len() as u32, bodies })
+}
+
 /// The module imports its memory and holds no data: that comes from an image.
-pub fn merge(linked: &Linked<'_>, exported: &[&str]) -> Result<Vec<u8>> {
+pub fn merge(linked: &Linked<'_>, gathered: &Code<'_>, exported: &[&str]) -> Result<Vec<u8>> {
     let (mut types, mut functions, mut code) =
         (TypeSection::new(), FunctionSection::new(), CodeSection::new());
     let mut names = NameMap::new();
-    for &ty in &linked.traps {
-        functions.function(ty);
-        let mut trap = Function::new([]);
-        trap.instructions().unreachable().end();
-        code.function(&trap);
+    for ty in linked.libraries.iter().flat_map(|library| &library.types) {
+        types.ty().func_type(&RoundtripReencoder.func_type(ty.clone())?);
     }
-    for (library, place) in linked.libraries.iter().zip(&linked.placed) {
-        for ty in &library.types {
-            types.ty().func_type(&RoundtripReencoder.func_type(ty.clone())?);
-        }
-        for (ty, body) in library.functions.iter().zip(&library.bodies) {
-            functions.function(place.first_type + ty);
-            Relocator(place).parse_function_body(&mut code, body.clone())?;
-        }
-        for &(index, name) in &library.function_names {
-            if index as usize >= library.function_imports.len() {
-                names.append(place.functions[index as usize], name);
-            }
-        }
-    }
-    functions.function(types.len());
     types.ty().function([], []);
-    code.function(&starter(linked));
+    for (index, body) in (gathered.first..).zip(&gathered.bodies) {
+        let mut function = Function::new_with_locals_types(body.locals[body.parameters..].iter().copied());
+        for instruction in body.instructions.iter().filter(|it| !matches!(it, Instruction::Nop)) {
+            function.instruction(instruction);
+        }
+        functions.function(body.ty);
+        code.function(&function);
+        names.append(index, &body.name);
+    }
 
     let mut imports = ImportSection::new();
     imports.import("env", "memory", ANY_MEMORY);
@@ -88,19 +126,19 @@ pub fn merge(linked: &Linked<'_>, exported: &[&str]) -> Result<Vec<u8>> {
 }
 
 /// Starts the libraries as a loader would: phase by phase, and dependencies first within each.
-fn starter(linked: &Linked<'_>) -> Function {
-    let mut function = Function::new([]);
+fn starter(linked: &Linked<'_>) -> Vec<Instruction<'static>> {
+    let mut calls = Vec::new();
     for phase in [None, Some("__wasm_apply_data_relocs"), Some("_initialize")] {
         for (library, place) in linked.libraries.iter().zip(&linked.placed).rev() {
             if let Some(index) =
                 phase.map_or(library.start, |name| library.exported_functions.get(name).copied())
             {
-                function.instructions().call(place.functions[index as usize]);
+                calls.push(Instruction::Call(place.functions[index as usize]));
             }
         }
     }
-    function.instructions().end();
-    function
+    calls.push(Instruction::End);
+    calls
 }
 
 /// Renumbers one library's code, and folds every global but the stack pointer to a constant.
