@@ -31,14 +31,18 @@ def make(lengths: list[float], notes: px.Artifact) -> Made:
     )
 
 
-@pytest.fixture
-def run(client):
+def members():
     flow = px.Flow("members")
     inputs = {"lengths": flow.input("L", list[float]), "notes": flow.input("notes", px.Artifact)}
     node = flow.node("make", make, inputs=inputs)
     for name in node.results:
         flow.result(name, node.results[name])
-    return client.get_run(client.run(flow, L=list(range(2500)), notes=px.Artifact.from_bytes(b"ab")).ref)
+    return flow
+
+
+@pytest.fixture
+def run(client):
+    return client.get_run(client.run(members(), L=list(range(2500)), notes=px.Artifact.from_bytes(b"ab")).ref)
 
 
 def test_a_result_comes_alone_and_by_the_page(run):
@@ -51,6 +55,20 @@ def test_a_result_comes_alone_and_by_the_page(run):
     assert (drawing.media_type, drawing.size, drawing.read_bytes()) == ("image/svg+xml", 4, b"abab")
     assert "did you mean `members`" in str(refusal(run.read_result, "member"))
     assert "no pages" in str(refusal(run.read_result, "L_max", limit=1))
+
+
+def test_the_pages_of_large_values_join_up_and_stay_with_their_run_and_project(home, client):
+    flow, notes = members(), px.Artifact.from_bytes(b"")
+    given = [[start + index / 8 for index in range(30_000)] for start in (0, 1)]
+    runs = [client.run(flow, L=lengths, notes=notes) for lengths in given]
+    for run, lengths in zip(runs, given, strict=True):
+        offsets = range(0, len(lengths), 7001)
+        pages = [run.read_result("members", offset=offset, limit=7001) for offset in offsets]
+        assert [row.length for page in pages for row in page] == lengths
+        assert run.read_inputs("L", offset=29_999, limit=2**64 - 1) == lengths[-1:]
+        assert run.read_result("members", offset=30_000) == []
+        assert run.read_result("L_max") == lengths[-1]
+    assert home.http("GET", f"{project_path(sibling(home, client))}/runs/{run.ref}/results/members")[0] == 404
 
 
 def test_the_inputs_come_back_and_can_be_run_again(client, run):

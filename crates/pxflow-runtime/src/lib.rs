@@ -24,6 +24,7 @@ mod packages;
 mod paging;
 mod pins;
 mod plan;
+mod recent;
 mod recorder;
 mod recovery;
 mod releases;

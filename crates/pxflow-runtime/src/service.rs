@@ -15,6 +15,7 @@ use crate::environments::OpenEnvironments;
 use crate::failure;
 use crate::live::LiveRuns;
 use crate::metrics::Metrics;
+use crate::paging::OpenValues;
 use crate::runs::mint;
 use crate::shares::Shares;
 use crate::trust::TrustCache;
@@ -60,6 +61,7 @@ pub struct Service {
     pub(crate) catalog: Catalog,
     pub(crate) workers: Workers,
     pub(crate) environments: OpenEnvironments,
+    pub(crate) open_values: OpenValues,
     pub(crate) live: LiveRuns,
     pub(crate) dispatches: Dispatches,
     /// Where the Runs of Batches are computed.
@@ -93,6 +95,7 @@ impl Service {
             catalog: Catalog::default(),
             workers: Workers::new(machine, &scratch)?,
             environments: OpenEnvironments::default(),
+            open_values: OpenValues::default(),
             live: LiveRuns::default(),
             dispatches: Dispatches::default(),
             background: crate::threads::in_background().map_err(|error| failure::of_host(&error))?,

@@ -33,6 +33,7 @@ impl Service {
                     .await
                     .inspect_err(|faults| tracing::error!("cannot look for Runs to take up: {faults}"))
                     .ok();
+                service.open_values.trim();
                 if pruned.elapsed() > PRUNE_EVERY {
                     pruned = Instant::now();
                     tokio::task::block_in_place(|| service.store.prune());
