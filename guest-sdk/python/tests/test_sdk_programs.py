@@ -24,6 +24,28 @@ PROGRAMS = {
                     xml.etree.ElementTree.fromstring("<a/>").tag, stats.mean([1, 2]), dumps([1]), join("a"),
                     reduce(mul, [2]), itemgetter(0)("x"), sha256(b"").hexdigest(), PurePosixPath("a").name)
     """,
+    "tables of plain data": """
+        import math
+        SHARED = [1.5, None]
+        ROWS = {f"W{i}": {"A": i / 7, "n": -i, "at": (i,), "more": SHARED} for i in range(300)}
+        TEXTS = ["it's", 'a "b", c: (d)', "'\\"", "γ\\ud800\\n\\\\", "", "v1", ", "] * 50
+        NESTED = tuple((i, (), [True, False], {}, {(1, "a"): -0.0}, 1e16, 1e-320, 2**200) for i in range(50))
+        # Each ends in something that only the compiler reads.
+        MIXED = [[*range(300), x] for x in ({3, 1, 2}, math.inf, b"a", 2**2000, 2j, ..., math.sin, SHARED)]
+        def answer():
+            ROWS["W1"]["more"].append(2)
+            return ROWS, TEXTS, NESTED, MIXED, ROWS["W299"]["more"] is SHARED is MIXED[-1][-1]
+    """,
+    "lambdas beside plain statements": """
+        def through(function):
+            return lambda target: lambda: function(target())
+        LIMIT = 3
+        @through(lambda value: value + LIMIT)
+        def base():
+            return 4
+        def answer():
+            return base()
+    """,
     "constants": """
         import array, collections, datetime as dt, re, struct, types, uuid
         from decimal import Decimal

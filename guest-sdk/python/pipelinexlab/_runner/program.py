@@ -14,7 +14,7 @@ from typing import Any
 from .._source.builders import VOCABULARY
 from .._source.definition import compile_definition
 from .._values import Misfit, dumps
-from . import ports
+from . import literals, ports
 from .exports import call_export
 from .failure import GENERATED, Failure, from_exception
 from .fitting import HELPERS
@@ -25,7 +25,7 @@ _scan = make_scanner(_DECODER)
 _encode = make_encoder(None, repr, encode_basestring_ascii, None, ":", ",", False, False, False)
 
 # Generated code finds our names among its builtins, so that a call need not copy them.
-_BUILTINS = {**vars(builtins), **VOCABULARY, **HELPERS}
+_BUILTINS = {**vars(builtins), **VOCABULARY, **HELPERS, **literals.NAMES}
 
 
 def compile_program(request: bytes) -> bytes:
@@ -43,7 +43,7 @@ def compile_program(request: bytes) -> bytes:
             texts.append((line, definition["text"]))
         call = ports.generate(parts["descriptor"], stored["positional"], stored["classes"])
         classes = ", ".join(f"{place!r}: {variable}" for place, variable in stored["classes"].items())
-        text = "\n".join([*stored["script"], f"classes = {{{classes}}}", call])
+        text = "\n".join([*literals.folded(stored["script"]), f"classes = {{{classes}}}", call])
         main = compile(text, GENERATED, "exec", dont_inherit=True)
         # The texts stay one opaque object until a traceback needs them.
         return marshal.dumps((main, tuple(codes), marshal.dumps(texts)))
