@@ -64,6 +64,8 @@ def component(
     limits: Limits | None = None,
 ) -> Callable[[Callable[P, R]], Component[P, R]]:
     """Declares a Component. A parameter is a setting if it has `px.setting()` or is named in `settings`."""
+    if Function._is_built:
+        return lambda target: Component(target, {"componentKey": key}, {}, [])
     location = caller()
     require_text(label=label, description=description, category=category, icon=icon)
     if type(contract_version) is not int or not 0 < contract_version < 1 << 32:

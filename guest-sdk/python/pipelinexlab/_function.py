@@ -108,8 +108,9 @@ class Function(Generic[P, R]):
     __name__: str
     __wrapped__: Callable[P, R]
     _key_member: ClassVar[str] = "functionKey"
-    # Whether a wrong declaration raises at its own line, rather than on first use.
-    _checked_at_once: ClassVar[bool] = True
+    # In the call of a package's export. Building the package checked every declaration, and kept all that the
+    # call needs of one but for its key and its signature.
+    _is_built: ClassVar[bool] = False
 
     def __init__(
         self, target: Callable[P, R], heading: Json, policy: Json, helpers: tuple[object, ...]
@@ -121,7 +122,7 @@ class Function(Generic[P, R]):
         self._scope = Scope()
         self._captured: Captured | None = None
         # An annotation may name a class further down the file; then the first use reads it.
-        if self._checked_at_once:
+        if not self._is_built:
             with suppress(Undefined):
                 self._descriptor()
 
@@ -254,6 +255,8 @@ def function(
 
     `helpers` lists the functions, classes, modules or global names that the code reaches only dynamically.
     """
+    if Function._is_built:
+        return lambda target: Function(target, {"functionKey": key}, {}, ())
     location = caller()
     require_text(version=version, label=label, description=description)
     policy = declared_policy(deterministic, side_effect, capabilities, limits, location)

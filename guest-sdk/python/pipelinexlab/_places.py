@@ -76,7 +76,10 @@ def calling_frame() -> FrameType:
 
 
 def caller() -> str:
-    frame = calling_frame()
+    return _place(calling_frame())
+
+
+def _place(frame: FrameType) -> str:
     return f"{file_name(frame.f_code.co_filename, frame.f_globals)}:{frame.f_lineno}"
 
 
@@ -85,7 +88,7 @@ class Scope:
 
     def __init__(self) -> None:
         frame = calling_frame()
-        self.location = caller()
+        self.location = _place(frame)
         self.globals = frame.f_globals
         self.locals: Namespace = {}
         inner: FrameType | None = frame

@@ -22,8 +22,7 @@ def call_export(
 ) -> None:
     """`scope` is that of `program.execute`, and `scope["code"]` is from `package.compile_export`."""
     content, modules, entry, key_member, key, call, declared = scope["code"]
-    # Every declaration was checked when the package was built, and only one is needed now.
-    Function._checked_at_once = False
+    Function._is_built = True
     namespace = vars(import_entry(content, modules, entry))
     for value in namespace.values():
         if isinstance(value, Function) and value._heading.get(key_member) == key and call is not None:

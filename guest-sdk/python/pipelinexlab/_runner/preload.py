@@ -37,6 +37,7 @@ _ALWAYS_LOADED = (
     "pipelinexlab.px",
     "re",
     "typing",
+    "unicodedata",
     "urllib.parse",
 )
 # What a library imports only once it is used, which would be in every call.
@@ -58,6 +59,7 @@ def preload(request: bytes) -> tuple[bytes, ModuleType | None]:
         sys.path.append(SITE)
         # WASI has no users, but libraries that look for their folders ask all the same.
         os.getuid = os.geteuid = lambda: 0
+        import_module("pipelinexlab._runner.rehearsal").rehearse()
     for name in _ALWAYS_LOADED:
         import_module(name)
     has_site = os.path.isdir(SITE)
