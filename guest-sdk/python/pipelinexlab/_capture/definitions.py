@@ -117,8 +117,8 @@ def _extract(text: Text, node: FunctionNode) -> str:
     indent = lines[0][: len(lines[0]) - len(lines[0].lstrip(" \t"))]
     lines[-1] = lines[-1].encode()[: node.end_col_offset].decode()
     lines[0] = lines[0].encode()[node.col_offset :].decode()
-    if "\t" in indent:
-        # Tabs and spaces after them need not compare in the same way once moved.
+    # Tabs and spaces after them need not compare in the same way once moved.
+    if not indent or "\t" in indent:
         return "\n".join(lines)
     in_strings: set[int] = set()
     pending: list[ast.AST] = [node]

@@ -45,6 +45,10 @@ class Text:
         """By code name: each function, the bodies that it stands in, and its top-level statement."""
         found: dict[str, list[tuple[FunctionNode, Owners, ast.stmt]]] = {}
         for statement in self.statements:
+            first = (getattr(statement, "decorator_list", None) or [statement])[0]
+            # Expressions are most of a tree, and hold no function but a lambda.
+            has_lambda = any("lambda" in line for line in self.lines[first.lineno - 1 : statement.end_lineno])
+            passed_over = () if has_lambda else ast.expr
             pending: list[tuple[ast.AST, Owners]] = [(statement, ())]
             while pending:
                 node, owners = pending.pop()
@@ -55,8 +59,8 @@ class Text:
                 if isinstance(node, FunctionNode | ast.ClassDef):
                     body = set(node.body) if isinstance(node.body, list) else {node.body}
                     inside = (*owners, node)
-                children = list(ast.iter_child_nodes(node))[::-1]
-                pending += [(child, inside if child in body else owners) for child in children]
+                children = [one for one in ast.iter_child_nodes(node) if not isinstance(one, passed_over)]
+                pending += [(child, inside if child in body else owners) for child in children[::-1]]
         return found
 
 

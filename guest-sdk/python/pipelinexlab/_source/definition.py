@@ -39,8 +39,7 @@ def compile_definition(
     """`imported` and `rewrite` reproduce what else shaped the loaded bytecode, to compare with it."""
     text = definition["text"]
     is_lambda = text.startswith("lambda")
-    statement: Any = parse(f"({text}\n)" if is_lambda else text).body[0]
-    ast.increment_lineno(statement, line - 1)
+    statement: Any = parse("\n" * (line - 1) + (f"({text}\n)" if is_lambda else text)).body[0]
     node = statement.value if is_lambda else statement
     # Defaults and annotations may hold code of their own, which must not be mistaken for the body.
     node.args.defaults = []
