@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import marshal
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +11,9 @@ from .._values import PARSERS, Decoder, GenericRecord, Json
 from ._artifacts import opener
 from ._documents import FlowDocument
 from ._native import Connection
+
+# Of one result in a Snapshot's `repr`.
+_LONGEST = 80
 
 
 def reader(
@@ -74,13 +77,14 @@ class Snapshot:
     def __repr__(self) -> str:
         shown = []
         for key, port in self._ports.items():
-            value = repr(self._results[key])
-            value = value if len(value) <= 80 else f"{value[:79]}…"
+            result = self._results[key]
+            value = repr(result[:_LONGEST] if isinstance(result, list) else result)
+            value = value if len(value) <= _LONGEST else f"{value[: _LONGEST - 1]}…"
             unit = port.get("unit", "1")
             shown.append(f"{port.get('symbol', key)}={value}{'' if unit == '1' else f' {unit}'}")
         return f"<px.Snapshot {', '.join(shown)}>"
 
 
 def copy(value: Json) -> Json:
-    copied: Json = json.loads(json.dumps(value))
+    copied: Json = marshal.loads(marshal.dumps(value))
     return copied

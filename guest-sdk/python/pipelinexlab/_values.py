@@ -10,11 +10,13 @@ from contextvars import ContextVar
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from itertools import chain, repeat
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from ._artifact import Artifact
 from ._errors import Error, listing, pointer, refusal
-from ._record import construct
+from ._record import construct, is_plain
 from ._trace import Evidence, Trace
 
 Json = dict[str, Any]
@@ -23,6 +25,7 @@ Json = dict[str, Any]
 Classes = Mapping[str | tuple[str, ...], type]
 
 _PLAIN = frozenset({float, int, str, bool, type(None)})
+_MANY_ROWS = 8
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 # What stands for an Artifact, where one is allowed.
 _send_artifact: ContextVar[Callable[[Artifact], object] | None] = ContextVar("send_artifact", default=None)
@@ -117,9 +120,20 @@ def _members(members: Json) -> Json:
     return members
 
 
+def _plain_rows(cls: type, rows: list[Any]) -> list[Json] | None:
+    """Records or dicts of one class as dicts, if they hold nothing that needs encoding."""
+    if len(fields := getattr(cls, "__px_fields__", ())) > 1:
+        rows = list(map(dict, map(zip, repeat(fields), map(attrgetter(*fields), rows))))
+    elif cls is not dict or not {str}.issuperset(map(type, chain.from_iterable(rows))):
+        return None
+    return rows if _PLAIN.issuperset(map(type, chain.from_iterable(map(dict.values, rows)))) else None
+
+
 def _items(values: Iterable[object]) -> list[Any]:
     items = list(values)
-    if not _PLAIN.issuperset(map(type, items)):
+    if not _PLAIN.issuperset(classes := set(map(type, items))):
+        if len(classes) == 1 and (rows := _plain_rows(classes.pop(), items)):
+            return rows
         for index, item in enumerate(items):
             try:
                 items[index] = _entry(item)
@@ -292,6 +306,7 @@ class Decoder:
         self.classes = classes or {}
         self.parsers = parsers
         self.as_dicts = as_dicts
+        self._readers: dict[str, Callable[[Json], Any]] = {}
 
     def decode(self, value: Any, type: Json) -> Any:
         return None if value is None else self._reader(type)(value)
@@ -301,22 +316,51 @@ class Decoder:
         if kind == "enum" and (cls := self.classes.get(tuple(type["values"]))):
             return enum_members(cls).__getitem__
         if kind in ("list", "table"):
-            item = self._reader(type.get("item") or {**type, "kind": "record"})
-            return lambda values: [None if value is None else item(value) for value in values]
-        if kind == "record" and type["recordKey"] in self.records:
-            return self._record_reader(type["recordKey"])
+            return self._list_reader(type.get("item") or {**type, "kind": "record"})
+        if kind == "record" and (key := type["recordKey"]) in self.records:
+            if key not in self._readers:
+                self._readers[key] = self._record_reader(key)
+            return self._readers[key]
         return self.parsers.get(kind, _same)
 
-    def _record_reader(self, key: str) -> Callable[[Json], Any]:
-        fields = self.records[key]["fields"]
-        names = {field["fieldKey"]: field.get("symbol", field["fieldKey"]) for field in fields}
-        keys = {symbol: name for name, symbol in names.items() if symbol != name}
+    def _list_reader(self, item: Json) -> Callable[[list[Any]], list[Any]]:
+        read = self._reader(item)
+
+        def read_all(values: list[Any]) -> list[Any]:
+            if None in values:
+                return [None if value is None else read(value) for value in values]
+            if item["kind"] == "record" and (records := self._by_column(item["recordKey"], values)):
+                return records
+            return list(values if read is _same else map(read, values))
+
+        return read_all
+
+    def _layout(self, key: str) -> tuple[Any, dict[str, Json]]:
+        """A record's class, if we have one that fits, and its fields by their symbols."""
+        fields = {field.get("symbol", field["fieldKey"]): field for field in self.records[key]["fields"]}
         cls: Any = self.classes.get(key)
-        if cls is not None and set(cls.__px_fields__) != set(names.values()):
-            cls = None
-        if cls is None:
-            names = {name: name for name in names}
-        readers = [(f["fieldKey"], names[f["fieldKey"]], self._reader(f["type"])) for f in fields]
+        return cls if cls is not None and cls.__px_fields__.keys() == fields.keys() else None, fields
+
+    def _by_column(self, key: str, rows: list[Json]) -> list[Any] | None:
+        """Much faster than by row, where the class is plain and no row leaves a field out."""
+        if len(rows) < _MANY_ROWS or key not in self.records:
+            return None
+        cls, fields = self._layout(key)
+        if cls is None or not fields or not is_plain(cls) or min(map(len, rows)) < len(fields):
+            return None
+        columns = (
+            self._list_reader(field["type"])(list(map(itemgetter(field["fieldKey"]), rows)))
+            for field in map(fields.__getitem__, cls.__px_fields__)
+        )
+        return list(map(cls, *columns))
+
+    def _record_reader(self, key: str) -> Callable[[Json], Any]:
+        cls, fields = self._layout(key)
+        keys = {symbol: field["fieldKey"] for symbol, field in fields.items() if symbol != field["fieldKey"]}
+        readers = [
+            (field["fieldKey"], field["fieldKey"] if cls is None else symbol, self._reader(field["type"]))
+            for symbol, field in fields.items()
+        ]
 
         def read(members: Json) -> Any:
             values = {

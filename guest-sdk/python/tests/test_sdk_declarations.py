@@ -250,6 +250,29 @@ def test_a_flow_becomes_a_document_with_locations():
     assert encode_entry(row) == rows[0]
 
 
+@px.record
+class Bolt:
+    D: float
+    count: int | None = 4
+
+
+def test_a_long_table_is_read_and_written_as_its_rows_are():
+    fields = [
+        {"fieldKey": "count", "type": {"kind": "int64"}},
+        {"fieldKey": "d", "symbol": "D", "type": {"kind": "float64"}},
+    ]
+    decoder = Decoder([{"recordKey": "bolt", "fields": fields}], {"bolt": Bolt})
+    rows = [{"d": index, "count": str(index) if index else None} for index in range(50)]
+    bolts = [Bolt(float(index), index or None) for index in range(50)]
+    for row, bolt in ({"d": 1, "count": "2"}, Bolt(1.0, 2)), ({"d": 1}, Bolt(1.0)), (None, None):
+        read = decoder.decode([*rows, row], {"kind": "list", "item": {"kind": "record", "recordKey": "bolt"}})
+        assert repr(read) == repr([*bolts, bolt])
+    for last in Bolt(1.0), Bolt(Decimal("1.5")):
+        assert encode_entry([*bolts, last]) == [encode_entry(bolt) for bolt in [*bolts, last]]
+    with pytest.raises(px.Error, match=r"`\[1\]` has the key 2"):
+        encode_entry([{"a": 1}, {2: 1}])
+
+
 def test_wrong_wiring_is_refused_at_once():
     flow, other = px.Flow("a"), px.Flow("b")
     x = flow.input("x", float)

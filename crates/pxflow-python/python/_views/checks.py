@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Any
 
 from ..._values import Json
@@ -12,6 +13,7 @@ from .text import counted, rounded, shortened
 
 _NUMBERS = ("demand", "capacity", "utilization")
 _FIELDS = {*_NUMBERS, "passed", "clause", "unit"}
+_CONTAINERS = frozenset({dict, list})
 
 
 def is_check(value: Any) -> bool:
@@ -44,14 +46,13 @@ def working(check: Json) -> Markup:
 
 def failures(value: Any) -> str:
     """How many checks fail anywhere in a value, so that cutting it short never hides one."""
-    count, waiting = 0, [value]
-    while waiting:
-        found = waiting.pop()
-        if is_check(found):
-            count += not found["passed"]
-        elif isinstance(found, dict | list):
-            members = found.values() if isinstance(found, dict) else found
-            waiting.extend(member for member in members if isinstance(member, dict | list))
+    count, level = 0, [value]
+    while level:
+        records = [found for found in level if type(found) is dict]
+        count += sum(not found["passed"] for found in records if "passed" in found and is_check(found))
+        lists = (found for found in level if type(found) is list)
+        members = chain.from_iterable(chain(map(dict.values, records), lists))
+        level = [member for member in members if type(member) in _CONTAINERS]
     return counted(count, "failed check") if count else ""
 
 
