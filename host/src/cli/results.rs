@@ -21,12 +21,21 @@ pub fn describe(flow: &Flow, results: &BTreeMap<PortKey, &RawValue>) -> Result<S
     let mut page = Page { flow, blocks: Vec::new(), pairs: Vec::new() };
     for port in flow.results.iter().map(|result| &result.port) {
         if let Some(result) = results.get(&port.port_key) {
-            let result: WireValue = client::parse(result.get().as_bytes())?;
-            page.entry("", port.name(), &result.value, &port.ty, port.unit.as_deref());
+            let result: WireValue<Box<RawValue>> = client::parse(result.get().as_bytes())?;
+            page.entry("", port.name(), &shown_part(&result.value)?, &port.ty, port.unit.as_deref());
         }
     }
     page.flush();
     Ok(page.blocks.join("\n\n"))
+}
+
+/// Of a list or a table, only the items that are shown are read. Nulls stand for the rest, to be counted.
+fn shown_part(value: &RawValue) -> Result<Value, Diagnostic> {
+    let read = |value: &RawValue| client::parse::<Value>(value.get().as_bytes());
+    let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(value.get()) else { return read(value) };
+    let mut shown = items.iter().copied().take(MAX_ROWS).map(read).collect::<Result<Vec<_>, _>>()?;
+    shown.resize(items.len(), Value::Null);
+    Ok(shown.into())
 }
 
 struct Page<'a> {
@@ -64,7 +73,7 @@ impl<'a> Page<'a> {
                     }
                 }
             }
-            (Value::Array(rows), Some(fields)) if rows.iter().all(Value::is_object) => {
+            (Value::Array(rows), Some(fields)) if rows.iter().take(MAX_ROWS).all(Value::is_object) => {
                 self.flush();
                 let table = table(rows, fields).replace('\n', &format!("\n{inner}"));
                 self.blocks.push(format!("{}\n{inner}{table}", plain(&label)));

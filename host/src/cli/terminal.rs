@@ -26,7 +26,11 @@ pub fn print_json(value: &impl Serialize) -> Result<(), Diagnostic> {
 
 /// To stderr, in colour only where that is wanted.
 pub fn say(text: &str) {
-    writeln!(anstream::stderr(), "{text}").ok();
+    let mut stream = anstream::stderr();
+    // The stream would make a write of each piece between two colour codes.
+    let stripped = (stream.current_choice() == anstream::ColorChoice::Never)
+        .then(|| anstream::adapter::strip_str(text).to_string());
+    writeln!(stream, "{}", stripped.as_deref().unwrap_or(text)).ok();
 }
 
 pub fn note(text: &str) {
