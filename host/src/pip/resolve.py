@@ -100,7 +100,7 @@ def be_pip() -> None:
         self.url = None
 
     Marker.evaluate, Requirement.__init__ = evaluate_in_sandbox, parse_as_chosen  # type: ignore[method-assign]
-    sys.argv = ["pip", *sys.argv[2:]]
+    sys.argv = ["pip", "--disable-pip-version-check", *sys.argv[2:]]
     from pip._internal.cli.main import main
 
     sys.exit(main())
@@ -192,6 +192,10 @@ def newest(chain: list[str], requirement: Requirement, pins: dict[str, tuple[str
     )
 
 
+def is_exact(requirement: Requirement) -> bool:
+    return any(one.operator == "==" and not one.version.endswith("*") for one in requirement.specifier)
+
+
 def resolve() -> dict[str, Any]:
     lock, new = REQUEST["lock"], {canonicalize_name(one.name): one for one in map(understood, REQUEST["add"])}
     asked = {name: Requirement(text) for name, text in lock["requested"].items()} | new
@@ -209,7 +213,8 @@ def resolve() -> dict[str, Any]:
     for name, one in NATIVE.items():
         offer_built_in(name, one["version"])
 
-    latest = {name: newest([], one, pins).version for name, one in new.items() if name not in pins}
+    free = {name: one for name, one in new.items() if name not in pins and not is_exact(one)}
+    latest = {name: newest([], one, pins).version for name, one in free.items()}
     wheels = download(*PURE, *map(str, asked.values()))
     # Rather than give up on native code, pip goes back to a release from before that was needed.
     if isinstance(wheels, str) or any(wheels[name].version != version for name, version in latest.items()):
