@@ -22,6 +22,9 @@ const MAX_ENTRY_BYTES: u64 = 64 << 20;
 /// Of entries that wait to be written. Past it, new ones are dropped.
 const MAX_PENDING_BYTES: usize = 128 << 20;
 const GATHER: Duration = Duration::from_millis(50);
+/// After a flush of more than `MANY` entries. Keys are random, so each may cost a page that a later flush writes again.
+const GATHER_MANY: Duration = Duration::from_millis(500);
+const MANY: usize = 100;
 
 pub struct NodeCache {
     shared: Arc<Shared>,
@@ -71,10 +74,10 @@ impl NodeCache {
         });
         let ((wake, woken), writer) = (mpsc::sync_channel(1), shared.clone());
         let thread = std::thread::Builder::new().name("node cache".into()).spawn(move || {
-            let mut connection = None;
+            let (mut connection, mut written) = (None, 0);
             while woken.recv().is_ok() {
-                std::thread::sleep(GATHER);
-                writer.flush(&mut connection);
+                std::thread::park_timeout(if written > MANY { GATHER_MANY } else { GATHER });
+                written = writer.flush(&mut connection);
             }
         });
         Ok(Self { shared, wake: Some(wake), thread: Some(thread.map_err(Error::unavailable)?) })
@@ -123,12 +126,13 @@ impl NodeCache {
 impl Drop for NodeCache {
     fn drop(&mut self) {
         self.wake = None;
-        self.thread.take().map(JoinHandle::join);
+        self.thread.take().inspect(|thread| thread.thread().unpark()).map(JoinHandle::join);
     }
 }
 
 impl Shared {
-    fn flush(&self, connection: &mut Option<Sqlite>) {
+    /// Returns how many entries there were.
+    fn flush(&self, connection: &mut Option<Sqlite>) -> usize {
         let entries = lock(&self.pending).entries.clone();
         let opened = connection.take().map_or_else(|| self.connect(), Ok);
         match opened.and_then(|file| self.write(&file, &entries).map(|()| file)) {
@@ -140,6 +144,7 @@ impl Shared {
         for key in entries.keys() {
             pending.bytes -= pending.entries.remove(key).map_or(0, |entry| entry.len());
         }
+        entries.len()
     }
 
     fn connect(&self) -> Result<Sqlite> {
