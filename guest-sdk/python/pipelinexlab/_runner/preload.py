@@ -48,6 +48,8 @@ _USED_BY = {
 _LATE_IMPORT = re.compile(rb"    (from|import) ((?:numpy|scipy)\b[\w.]*)(?: import (\w+))?")
 # Room for a small call's objects, since growing the memory costs more than the call.
 _SPARE_HEAP_BYTES = 1 << 20
+# New containers between collections. With so little unfrozen, each collection marks all that a call has built.
+_YOUNG_OBJECTS = 20_000
 # The flags and source hash of PEP 552, for bytecode that is never compared with its source.
 _UNCHECKED = b"\x01" + bytes(11)
 
@@ -86,6 +88,7 @@ def preload(request: bytes) -> tuple[bytes, ModuleType | None]:
     bytes(_SPARE_HEAP_BYTES)
     # A collection then visits only a call's own objects, and dirties none of the image's pages.
     gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
     return modules, generators
 
 
