@@ -12,6 +12,8 @@ use wasmtime::{Engine, Module, Result};
 
 /// Of each folder of images or components.
 const MAX_DISK_BYTES: u64 = 2 << 30;
+/// Linux caches a larger write in huge pages, and then maps 2 MiB for each byte that is used.
+const WRITE_BYTES: usize = 64 << 10;
 
 /// Makes a folder that only its owner can enter.
 pub fn create_folder(path: &Path) -> Result<()> {
@@ -25,7 +27,7 @@ pub fn create_folder(path: &Path) -> Result<()> {
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> std::io::Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
-        file.write_all(bytes)?;
+        bytes.chunks(WRITE_BYTES).try_for_each(|chunk| file.write_all(chunk))?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         Ok(())

@@ -10,6 +10,7 @@ pub mod compiler;
 mod engine;
 mod files;
 mod guest;
+mod heap;
 mod image;
 mod log;
 mod memory;

@@ -7,9 +7,9 @@ use tokio::sync::Mutex;
 use wasmtime::component::Linker;
 use wasmtime::{Engine, Result};
 
-use crate::engine;
 use crate::guest::{self, Guest};
 use crate::memory::Budget;
+use crate::{engine, heap};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -35,6 +35,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new(settings: Settings) -> Result<Arc<Self>> {
+        heap::bound_spare_memory();
         let budget = Budget::new(settings.memory_mb);
         let engine = engine::pooled(budget.calls())?;
         let (linker, scratch) = (guest::linker(&engine)?, settings.scratch.as_path().into());

@@ -14,12 +14,29 @@ use super::interpreter::Interpreter;
 use super::site::Site;
 use crate::{Image, compiled};
 
+/// An open image keeps about 20 MB mapped.
+const USUALLY_OPEN: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 const MAX_OPEN: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
 pub struct Images {
     base: Image,
     base_modules: HashSet<String>,
-    open: Mutex<LruCache<Digest, Arc<OnceCell<Image>>>>,
+    open: Mutex<Open>,
+}
+
+struct Open {
+    images: LruCache<Digest, Arc<OnceCell<Image>>>,
+    recent: LruCache<Digest, ()>,
+}
+
+impl Open {
+    /// There is room for one more whenever an image is wanted again soon after it was closed.
+    fn get(&mut self, key: Digest) -> Arc<OnceCell<Image>> {
+        if self.recent.put(key, ()).is_some() && !self.images.contains(&key) {
+            self.images.resize(self.images.cap().saturating_add(1).min(MAX_OPEN));
+        }
+        self.images.get_or_insert(key, Arc::default).clone()
+    }
 }
 
 impl Images {
@@ -29,7 +46,7 @@ impl Images {
             base_modules: serde_json::from_slice(&fs::read(
                 interpreter.installation.path("base-modules.json"),
             )?)?,
-            open: Mutex::new(LruCache::new(MAX_OPEN)),
+            open: Mutex::new(Open { images: LruCache::new(USUALLY_OPEN), recent: LruCache::new(MAX_OPEN) }),
         })
     }
 
@@ -51,8 +68,7 @@ impl Images {
             return self.base.clone();
         }
         let key = Digest::of_bytes(pxflow_core::json::compact(&(owner, site.map(|site| site.key), &missing)));
-        let cell =
-            self.open.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(key, Arc::default).clone();
+        let cell = self.open.lock().unwrap_or_else(PoisonError::into_inner).get(key);
         let image =
             cell.get_or_try_init(|| self.load_or_make(interpreter, key, site, Vec::from_iter(missing))).await;
         // An image only saves time: without it the call does its own importing.
