@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 import supervisor
+import timing
 from findings import Finding, Findings
 from tables import markdown
 
@@ -38,6 +39,7 @@ PARTS = USUAL | SLOW
 def measure(part: str, build: Path) -> list[Finding]:
     module, name = PARTS[part].split(".")
     work: Callable[[Path, Path], Findings] = getattr(import_module(module), name)
+    timing.restart_inputs()
     # In the build folder, since a temporary one may be in memory, where fsync costs nothing.
     with tempfile.TemporaryDirectory(dir=build) as folder, supervisor.home(Path(folder, "home")):
         return list(work(build, Path(folder)))

@@ -13,8 +13,14 @@ from findings import Times
 Turn = Callable[[range], list[tuple[float, object]]]
 """Does some work once for each input, and gives the seconds and the answer of each."""
 
-# No input is ever used twice, so no cache can help.
+# No input is used twice in one home, so no cache can help.
 _inputs = itertools.count(1)
+
+
+def restart_inputs() -> None:
+    """For a new home. The squares of large ones would be rounded, and not alike by every `pow`."""
+    global _inputs
+    _inputs = itertools.count(1)
 
 
 def timed(work: Callable[[int], object]) -> Turn:
