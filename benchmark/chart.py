@@ -18,7 +18,9 @@ def draw(rows: Sequence[Row], file: Path) -> None:
     places, ratios, targets = range(len(rows)), [row.ratio for row in rows], [row.target or 1 for row in rows]
     colours = [MET if ratio >= target else MISSED for ratio, target in zip(ratios, targets, strict=True)]
     axes.barh(places, [ratio - 1 for ratio in ratios], left=1, height=0.6, color=colours)
-    axes.scatter(targets, places, marker="|", s=220, color="black", label="Target", zorder=3)
+    axes.scatter(
+        targets, places, marker="|", s=220, color="black", label="Target; an orange bar misses it", zorder=3
+    )
     axes.axvline(1, color="black", linewidth=0.6)
     axes.set(xscale="log", xlabel="The peer's median time over ours", ylim=(len(rows) - 0.5, -0.5))
     axes.use_sticky_edges = False
