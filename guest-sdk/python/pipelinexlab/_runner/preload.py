@@ -48,7 +48,7 @@ _USED_BY = {
 _LATE_IMPORT = re.compile(rb"    (from|import) ((?:numpy|scipy)\b[\w.]*)(?: import (\w+))?")
 # Room for a small call's objects, since growing the memory costs more than the call.
 _SPARE_HEAP_BYTES = 1 << 20
-# New containers between collections. With so little unfrozen, each collection marks all that a call has built.
+# New containers between collections, each of which may mark all that the call has built.
 _YOUNG_OBJECTS = 20_000
 # The flags and source hash of PEP 552, for bytecode that is never compared with its source.
 _UNCHECKED = b"\x01" + bytes(11)
