@@ -12,8 +12,9 @@ use wasmtime::{Engine, Module, Result};
 
 /// Of each folder of images or components.
 const MAX_DISK_BYTES: u64 = 2 << 30;
-/// Linux caches a larger write in huge pages, and then maps 2 MiB for each byte that is used.
-const WRITE_BYTES: usize = 64 << 10;
+/// Linux caches a write in pages of its size, and maps whole pages. Larger ones add to the resident memory, and to
+/// what is scanned after each call.
+const WRITE_BYTES: usize = 4 << 10;
 
 /// Makes a folder that only its owner can enter.
 pub fn create_folder(path: &Path) -> Result<()> {
