@@ -23,6 +23,7 @@ USUAL = {
     "cores": "resources.cores",
     "memory": "resources.memory",
     "libraries": "libraries.runs",
+    "reports": "reports.reports",
     "references": "references.runs",
     "setting": "setting.describe",
 }

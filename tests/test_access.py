@@ -18,9 +18,9 @@ OPERATIONS = [
 ]
 DIGEST = f"sha256:{'0' * 64}"
 
-READING = {"flow.read", "run.read", "artifact.read"}
+READING = {"flow.read", "report.read", "run.read", "artifact.read"}
 RUNNING = READING | {"run.execute", "run.cancel"}
-EDITING = RUNNING | {"flow.write", "package.install"}
+EDITING = RUNNING | {"flow.write", "report.write", "package.install"}
 ROLES = {
     "viewer": READING,
     "runner": RUNNING,
@@ -47,6 +47,8 @@ def bodies(owner):
         "commands": [{"kind": "ReplaceFlow", "document": document}],
         "functions": [],
     }
+    commands = [{"kind": "CreateReport", "title": "Some"}, {"kind": "SaveReportRevision"}]
+    report_change = {"target": {"scope": target["scope"], "reportKey": "other"}, "commands": commands}
     grant, lock = {"capability": "http:example.org", "to": "double"}, owner.request("GET", "/dependencies")[1]
     return {
         "setAccount": {"name": "nobody"},
@@ -58,6 +60,8 @@ def bodies(owner):
         "planFlowChange": change,
         "applyFlowChange": {"commandId": "a", "planDigest": DIGEST, "change": change},
         "saveFlow": {"document": document | {"label": "Changed"}, "functions": []},
+        "planReportChange": report_change,
+        "applyReportChange": {"commandId": "a", "planDigest": DIGEST, "change": report_change},
         "submitRun": {
             "commandId": "a",
             "target": target,

@@ -228,12 +228,28 @@ def test_a_damaged_batch_is_named_and_is_not_run_again(empty_home, change):
     assert "the record of run_" in str(error) or "`pair`" in str(error)
 
 
-def test_a_ledger_of_version_1_opens_whole_and_its_runs_go_on(empty_home):
-    saved = Path(__file__).parent.parent / "fixtures/ledger-v1"
-    empty_home.path.mkdir()
-    with contextlib.closing(sqlite3.connect(empty_home.path / "ledger.sqlite")) as ledger:
+def released_ledger(home, version):
+    """Makes it the home's, and returns the folder that it came from."""
+    saved = Path(__file__).parent.parent / f"fixtures/ledger-v{version}"
+    home.path.mkdir()
+    with contextlib.closing(sqlite3.connect(home.path / "ledger.sqlite")) as ledger:
         ledger.executescript((saved / "ledger.sql").read_text())
-    assert "sound" in empty_home.pxlab("check").stderr
+    assert "sound" in home.pxlab("check").stderr
+    return saved
+
+
+def test_a_ledger_of_version_2_opens_whole_and_its_batch_is_reopened(empty_home):
+    released_ledger(empty_home, 2)
+    client = empty_home.client()
+    batch = client.run_batch(client.get_flow("doubling"), {"a": {"x": 1}, "b": {"x": -1}}, key="pair")
+    outcome = batch.wait()
+    assert (batch.generation, outcome.results["a"].out, list(outcome.failures)) == (1, 2, ["b"])
+    assert px.Report("new", client=client).save() == client.read_report("new").revision_ref
+    assert (empty_home.path / "ledger.v2.backup.sqlite").exists()
+
+
+def test_a_ledger_of_version_1_opens_whole_and_its_runs_go_on(empty_home):
+    saved = released_ledger(empty_home, 1)
     client, records = empty_home.client(), json.loads((saved / "runs.json").read_text())
     runs = {name: client.get_run(record["runRef"]) for name, record in records.items()}
     for name in "succeeded", "failed", "indeterminate":

@@ -2,6 +2,8 @@
 
     pxlab run examples/girder/girder.py --inputs examples/girder/inputs.json
 
+`report.py` makes a calculation report of it.
+
 Assumptions:
 - The girder is simply supported, doubly symmetric and without holes, and bends about its major axis.
 - Its compression flange is restrained along its length, so it cannot buckle laterally.
@@ -51,6 +53,17 @@ class LoadCase:
     gamma_Q: float = 1.5
 
 
+@px.record(row_key="case")
+class DesignLoad:
+    """A case's factored loads, with the self-weight, and their effects."""
+
+    case: str
+    w_d: Annotated[float, px.result(unit="kN/m")]
+    F_d: Annotated[float, px.result(unit="kN")]
+    M: Annotated[float, px.result(unit="kN*m")]
+    V: Annotated[float, px.result(unit="kN")]
+
+
 @px.record(row_key="check")
 class Utilisation:
     check: str
@@ -64,6 +77,12 @@ class Properties(px.Results):
     I_y: Annotated[float, px.result(unit="mm^4")]
     W_el: Annotated[float, px.result(unit="mm^3")]
     W_pl: Annotated[float, px.result(unit="mm^3")]
+    workings: px.Trace
+
+
+def sizes(plates: Plates) -> dict[str, tuple[float, str]]:
+    """For the steps of a trace."""
+    return {name: (getattr(plates, name), "mm") for name in ("h_w", "t_w", "b_f", "t_f")}
 
 
 @px.function(key="section_properties")
@@ -72,14 +91,16 @@ def section_properties(plates: Plates) -> Properties:
     h_w, t_w, b_f, t_f = plates.h_w, plates.t_w, plates.b_f, plates.t_f
     if min(h_w, t_w, t_f) <= 0 or b_f <= t_w:
         raise ValueError("plate sizes must be positive, and the flanges wider than the web is thick")
-    h = h_w + 2 * t_f
+    trace, given = px.Trace(), sizes(plates)
+    h = trace.step("h", "h_w + 2 * t_f", h_w + 2 * t_f, unit="mm", values=given)
+    A = 2 * b_f * t_f + h_w * t_w
+    trace.step("A", "2 * b_f * t_f + h_w * t_w", A, unit="mm^2", values=given)
     I_y = (b_f * h**3 - (b_f - t_w) * h_w**3) / 12
-    return Properties(
-        A=2 * b_f * t_f + h_w * t_w,
-        I_y=I_y,
-        W_el=I_y / (h / 2),
-        W_pl=b_f * t_f * (h_w + t_f) + t_w * h_w**2 / 4,
-    )
+    trace.step("I_y", "(b_f * h^3 - (b_f - t_w) * h_w^3) / 12", I_y, unit="mm^4", values={**given, "h": h})
+    W_el = trace.step("W_el", "2 * I_y / h", 2 * I_y / h, unit="mm^3", values={"I_y": I_y, "h": h})
+    W_pl = b_f * t_f * (h_w + t_f) + t_w * h_w**2 / 4
+    trace.step("W_pl", "b_f * t_f * (h_w + t_f) + t_w * h_w^2 / 4", W_pl, unit="mm^3", values=given)
+    return Properties(A=A, I_y=I_y, W_el=W_el, W_pl=W_pl, workings=trace)
 
 
 def epsilon(f_y: float) -> float:
@@ -111,6 +132,8 @@ class Actions(px.Results):
     V_Ed: Annotated[float, px.result(unit="kN")]
     moment_case: str
     shear_case: str
+    loads: px.Table[DesignLoad]
+    workings: px.Trace
 
 
 @px.function(key="design_actions")
@@ -122,19 +145,30 @@ def design_actions(
     """The largest midspan moment and support shear of all load cases."""
     if span <= 0 or not cases:
         raise ValueError("the girder needs a positive span and at least one load case")
-    moments, shears = {}, {}
+    loads = []
     for case in cases:
         if min(case.g_k, case.q_k, case.F_k) < 0:
             raise ValueError(f"the case {case.name!r} has an upward load, which this check does not cover")
         w_d = case.gamma_G * (case.g_k + UNIT_WEIGHT * A) + case.gamma_Q * case.q_k
         F_d = case.gamma_Q * case.F_k
-        moments[case.name] = w_d * span**2 / 8 + F_d * span / 4
-        shears[case.name] = w_d * span / 2 + F_d / 2
+        M, V = w_d * span**2 / 8 + F_d * span / 4, w_d * span / 2 + F_d / 2
+        loads.append(DesignLoad(case=case.name, w_d=w_d, F_d=F_d, M=M, V=V))
+    bent, sheared, trace = max(loads, key=lambda it: it.M), max(loads, key=lambda it: it.V), px.Trace()
+    for symbol, formula, load, effect, unit, place in (
+        ("M_Ed", "w_d * L^2 / 8 + F_d * L / 4", bent, bent.M, "kN*m", "At midspan"),
+        ("V_Ed", "w_d * L / 2 + F_d / 2", sheared, sheared.V, "kN", "At the supports"),
+    ):
+        given = {"w_d": (load.w_d, "kN/m"), "F_d": (load.F_d, "kN"), "L": (span, "m")}
+        trace.step(
+            symbol, formula, effect, unit=unit, values=given, description=f"{place}, under {load.case}"
+        )
     return Actions(
-        M_Ed=max(moments.values()),
-        V_Ed=max(shears.values()),
-        moment_case=max(moments, key=lambda name: moments[name]),
-        shear_case=max(shears, key=lambda name: shears[name]),
+        M_Ed=bent.M,
+        V_Ed=sheared.V,
+        moment_case=bent.case,
+        shear_case=sheared.case,
+        loads=loads,
+        workings=trace,
     )
 
 
@@ -144,6 +178,8 @@ def design_actions(
 class Shear(px.Results):
     V_Rd: Annotated[float, px.result(unit="N")]
     ratio: float
+    check: px.Check
+    workings: px.Trace
 
 
 @px.function(key="check_shear")
@@ -156,12 +192,18 @@ def check_shear(plates: Plates, f_y: Stress, V_Ed: Annotated[float, px.input(uni
             "thicken it, or see EN 1993-1-5"
         )
     V_Rd = ETA * plates.h_w * plates.t_w * f_y / sqrt(3) / GAMMA_M0
-    return Shear(V_Rd=V_Rd, ratio=V_Ed / V_Rd)
+    trace, formula = px.Trace(), "eta * h_w * t_w * f_y / (sqrt(3) * gamma_M0)"
+    given = {**sizes(plates), "f_y": (f_y, "MPa")}
+    trace.step("V_Rd", formula, V_Rd / 1e3, unit="kN", values={**given, "eta": ETA, "gamma_M0": GAMMA_M0})
+    check = px.check(V_Ed / 1e3, V_Rd / 1e3, clause="6.2.6", unit="kN")
+    return Shear(V_Rd=V_Rd, ratio=check.utilization, check=check, workings=trace)
 
 
 class Bending(px.Results):
     M_Rd: Annotated[float, px.result(unit="N*mm")]
     ratio: float
+    check: px.Check
+    workings: px.Trace
 
 
 @px.function(key="check_bending")
@@ -178,16 +220,28 @@ def check_bending(
 
     On the safe side, the largest shear is taken to act together with the largest moment.
     """
-    W = W_pl if section_class <= 2 else W_el
+    modulus, W = ("W_pl", W_pl) if section_class <= 2 else ("W_el", W_el)
     rho = (2 * min(shear_ratio, 1) - 1) ** 2 if shear_ratio > 0.5 else 0
     M_Rd = (W - rho * plates.t_w * plates.h_w**2 / 4) * f_y / GAMMA_M0
-    return Bending(M_Rd=M_Rd, ratio=M_Ed / M_Rd)
+    trace, reduced = px.Trace(), f"({modulus} - rho * t_w * h_w^2 / 4)" if rho else modulus
+    trace.step(
+        "M_Rd",
+        f"{reduced} * f_y / gamma_M0",
+        M_Rd / 1e6,
+        unit="kN*m",
+        values={**sizes(plates), modulus: (W, "mm^3"), "f_y": (f_y, "MPa"), "rho": rho, "gamma_M0": GAMMA_M0},
+        description=f"Class {section_class}, {'reduced' if rho else 'with no reduction'} for shear",
+    )
+    check = px.check(M_Ed / 1e6, M_Rd / 1e6, clause="6.2.5", unit="kN*m")
+    return Bending(M_Rd=M_Rd, ratio=check.utilization, check=check, workings=trace)
 
 
 class Deflection(px.Results):
     delta: Annotated[float, px.result(unit="m")]
     ratio: float
     case: str
+    check: px.Check
+    workings: px.Trace
 
 
 @px.function(key="check_deflection")
@@ -198,10 +252,19 @@ def check_deflection(
     E: Annotated[float, px.input(unit="kN/m^2")],
 ) -> Deflection:
     """Midspan deflection under the characteristic variable loads, 7.2.1."""
-    delta, name = max(
-        ((5 * case.q_k * span**4 / 384 + case.F_k * span**3 / 48) / (E * I_y), case.name) for case in cases
-    )
-    return Deflection(delta=delta, ratio=delta / (span / SPAN_OVER_DEFLECTION), case=name)
+
+    def sag(case: LoadCase) -> float:
+        return (5 * case.q_k * span**4 / 384 + case.F_k * span**3 / 48) / (E * I_y)
+
+    case, trace = max(cases, key=sag), px.Trace()
+    given = {"q_k": (case.q_k, "kN/m"), "F_k": (case.F_k, "kN"), "L": (span, "m")}
+    given |= {"E": (E / 1e6, "GPa"), "I_y": (I_y, "m^4")}
+    formula = "5 * q_k * L^4 / (384 * E * I_y) + F_k * L^3 / (48 * E * I_y)"
+    trace.step("delta", formula, 1e3 * sag(case), unit="mm", values=given, description=f"Under {case.name}")
+    limit = 1e3 * span / SPAN_OVER_DEFLECTION
+    trace.step("delta_lim", f"L / {SPAN_OVER_DEFLECTION}", limit, unit="mm", values=given)
+    check = px.check(trace["delta"], limit, clause="7.2.1", unit="mm")
+    return Deflection(delta=sag(case), ratio=check.utilization, case=case.name, check=check, workings=trace)
 
 
 class Summary(px.Results):

@@ -23,6 +23,10 @@ pub enum Permission {
     ReadFlow,
     #[serde(rename = "flow.write")]
     WriteFlow,
+    #[serde(rename = "report.read")]
+    ReadReport,
+    #[serde(rename = "report.write")]
+    WriteReport,
     #[serde(rename = "run.read")]
     ReadRun,
     #[serde(rename = "run.execute")]
@@ -43,9 +47,11 @@ pub const ADMINISTER_INSTALLATION: &str = "installation.administer";
 impl Permission {
     fn is_given_by(self, role: Role) -> bool {
         match self {
-            Self::ReadArtifact | Self::ReadFlow | Self::ReadRun => true,
+            Self::ReadArtifact | Self::ReadFlow | Self::ReadReport | Self::ReadRun => true,
             Self::Execute | Self::CancelRun => matches!(role, Role::Runner | Role::Editor | Role::Admin),
-            Self::WriteFlow | Self::InstallPackage => matches!(role, Role::Editor | Role::Admin),
+            Self::WriteFlow | Self::WriteReport | Self::InstallPackage => {
+                matches!(role, Role::Editor | Role::Admin)
+            }
             Self::ApproveEffect => matches!(role, Role::Approver | Role::Admin),
             Self::CreateProject | Self::Administer | Self::ActivatePackage => role == Role::Admin,
             Self::ReconcileEffect => role == Role::Reconciler,
@@ -53,7 +59,10 @@ impl Permission {
     }
 
     fn needs_entitlement(self) -> bool {
-        !matches!(self, Self::ReadArtifact | Self::ReadFlow | Self::ReadRun | Self::CancelRun)
+        !matches!(
+            self,
+            Self::ReadArtifact | Self::ReadFlow | Self::ReadReport | Self::ReadRun | Self::CancelRun
+        )
     }
 }
 

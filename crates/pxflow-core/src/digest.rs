@@ -26,6 +26,11 @@ impl Digest {
         Self::of_bytes(json::canonical(value))
     }
 
+    /// Enough for a person to tell two apart.
+    pub fn short(&self) -> String {
+        self.hex()[..12].into()
+    }
+
     pub fn hex(&self) -> String {
         hex::encode(self.0)
     }

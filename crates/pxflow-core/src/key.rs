@@ -79,6 +79,24 @@ impl NodePath {
     }
 }
 
+fn check_place(text: &str) -> Result<(), Diagnostic> {
+    let (block, key) = text.split_once('.').unwrap_or((text, ""));
+    check_key(block)
+        .and_then(|()| check_key(key))
+        .map_err(|fault| fault.help("write a block's key, a dot and a field's, as `basis.span`"))
+}
+
+/// A block of a Report, and one of its values or slots: `design_basis.span`.
+impl Place {
+    pub(crate) fn of(block: &BlockKey, key: &str) -> Self {
+        Self(format!("{block}.{key}").into())
+    }
+
+    pub fn last(&self) -> &str {
+        self.0.rsplit('.').next().unwrap_or_default()
+    }
+}
+
 macro_rules! keys {
     ($check:ident, $schema_name:literal, $schema:tt: $($name:ident),*) => {$(
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -139,22 +157,31 @@ keys!(
     check_account_name, "AccountName", {"type": "string", "pattern": "^[0-9A-Za-z][!-~]*$", "maxLength": 300}: AccountName
 );
 
+keys!(check_place, "Place", {"type": "string", "minLength": 3}: Place);
+
 keys!(check_node_path, "NodePath", {"type": "string", "minLength": 1}: NodePath);
 
 keys!(
     check_key, "SemanticKey", {"type": "string", "pattern": KEY_PATTERN, "maxLength": MAX_KEY_LENGTH}:
+    AttachmentKey,
+    BlockKey,
     ComponentKey,
+    ConnectionKey,
     FieldKey,
     FlowKey,
     FunctionKey,
     GroupKey,
+    MappingKey,
     NodeKey,
     PackageKey,
     PortKey,
     ProjectKey,
     PublisherKey,
     RecordKey,
+    ReportKey,
+    SlotKey,
     SubflowKey,
+    TableKey,
     ViewerKey,
     WorkspaceKey
 );

@@ -15,6 +15,7 @@ mod key;
 pub mod limits;
 pub mod port;
 mod reference;
+pub mod report;
 pub mod run;
 pub mod schemas;
 pub mod types;

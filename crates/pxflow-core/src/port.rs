@@ -84,7 +84,7 @@ impl Contract {
         self.shape.as_ref()
     }
 
-    fn valid_shape(&self) -> Result<&Shape, Diagnostic> {
+    pub(crate) fn valid_shape(&self) -> Result<&Shape, Diagnostic> {
         self.shape().ok_or_else(|| {
             Diagnostic::new(Code::TypeIncompatible, format!("`{}` has no valid type", self.key()))
         })

@@ -88,12 +88,19 @@ impl FlowTarget {
     }
 
     pub fn project(&self) -> Result<&Project, Diagnostic> {
-        match &self.scope {
-            Scope::Project { project } => Ok(project),
-            Scope::Dependency { .. } => {
-                Err(Diagnostic::new(Code::TargetNotFound, "this command needs a Flow that a Project owns")
-                    .at("/target/scope"))
-            }
+        self.scope.project("Flow")
+    }
+}
+
+impl Scope {
+    pub(crate) fn project(&self, owned: &str) -> Result<&Project, Diagnostic> {
+        match self {
+            Self::Project { project } => Ok(project),
+            Self::Dependency { .. } => Err(Diagnostic::new(
+                Code::TargetNotFound,
+                format!("this command needs a {owned} that a Project owns"),
+            )
+            .at("/target/scope")),
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::component::Description;
 use crate::environment::Lock;
 use crate::flow::{ApplyFlowChange, FlowChange, FlowDocument, SaveFlow};
 use crate::function::FunctionDescriptor;
+use crate::report::{ApplyReportChange, PaperArtifact, ReportDocument};
 use crate::run::{Batch, BatchCommand, Reconcile, ResultSnapshot, Run, RunCommand};
 use crate::{Diagnostic, json};
 
@@ -16,6 +17,9 @@ pub fn all() -> Vec<(&'static str, Value)> {
     vec![
         ("pxflow-direct.v1.schema.json", flow(1)),
         ("pxflow-direct.v2.schema.json", flow(2)),
+        ("pxreport.v1.schema.json", of::<ReportDocument>()),
+        ("report-apply.v1.schema.json", of::<ApplyReportChange>()),
+        ("paper-artifact.v1.schema.json", of::<PaperArtifact>()),
         ("function-descriptor.v1.schema.json", of::<FunctionDescriptor>()),
         ("component-description.v1.schema.json", of::<Description>()),
         ("python-lock.v1.schema.json", of::<Lock>()),

@@ -18,6 +18,7 @@ pub const COMPONENTS: Shelf = Shelf("content/components/", ".json");
 pub const FUNCTIONS: Shelf = Shelf("content/functions/", ".json");
 pub const FLOWS: Shelf = Shelf("content/flows/", ".pxflow");
 pub const DOCUMENTS: Shelf = Shelf("content/documents/", ".pxflow");
+pub const REPORTS: Shelf = Shelf("content/documents/", ".pxreport");
 pub const SUBFLOWS: Shelf = Shelf("content/subflows/", ".pxflow");
 pub const PROJECT_FUNCTIONS: Shelf = Shelf("content/project-functions/", ".json");
 pub const PACKAGES: Shelf = Shelf("content/packages/", ".zip");
@@ -39,6 +40,11 @@ impl Shelf {
 /// Where the wheel of that file name lies, beside the lock that names it.
 pub fn wheel_path(file: &str) -> String {
     format!("content/python/{file}")
+}
+
+/// Where a file that a Report shows lies.
+pub fn attachment_path(src: pxflow_core::Digest) -> String {
+    format!("content/attachments/{}", src.hex())
 }
 
 /// Whether the entry is JSON that is hashed in canonical form.

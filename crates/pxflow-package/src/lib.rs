@@ -22,7 +22,7 @@ pub use container::{Limit, check_path};
 pub use contents::{PackagedExport, PackagedFlow};
 pub use digests::Digests;
 pub use envelope::sign;
-pub use layout::wheel_path;
+pub use layout::{attachment_path, wheel_path};
 pub use manifest::{ControlPlaneReference, Entry, Kind, Manifest, ProjectSnapshot, ReferenceKind, Snapshot};
 pub use package::Package;
 pub use project::{Embedded, External, ExternalReason, Portability, PortabilityStatus, ProjectContents};

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use pxflow_core::capability::Capability;
 use pxflow_core::flow::{NodeTarget, Release, SubflowTarget};
+use pxflow_core::report::ReportDocument;
 use pxflow_core::{Diagnostic, Digest, Faults, PackagePin, Project, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,8 @@ pub struct ProjectContents {
     pub source: Project,
     pub settings: serde_json::Value,
     pub embedded: Vec<Embedded>,
+    /// The package holds each file that they show.
+    pub reports: Vec<ReportDocument>,
     pub portability: Portability,
 }
 
@@ -107,8 +110,25 @@ pub fn read(
         source: dependencies.source,
         settings: document::decode(settings, find(settings)?)?,
         embedded: dependencies.embedded,
+        reports: reports(manifest, documents)?,
         portability: Portability { status, external, missing },
     })
+}
+
+fn reports(manifest: &Manifest, documents: &Documents) -> Result<Vec<ReportDocument>, Faults> {
+    let read = |(path, bytes): (&String, &Vec<u8>)| {
+        let report = ReportDocument::decode(bytes).map_err(|faults| in_entry(path, faults))?;
+        let is_held =
+            |src| manifest.entry(&layout::attachment_path(src)).is_some_and(|entry| entry.digest == src);
+        if *path != layout::REPORTS.path(report.key().as_str()) {
+            Err(InvalidContent.of(path, "is not named for its Report").into())
+        } else if !report.files().all(|file| is_held(file.src)) {
+            Err(MissingManifestedEntry.of(path, "shows a file that the package lacks").into())
+        } else {
+            Ok(report)
+        }
+    };
+    documents.iter().filter(|(path, _)| layout::REPORTS.holds(path)).map(read).collect()
 }
 
 fn check_snapshot(

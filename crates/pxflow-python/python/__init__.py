@@ -4,7 +4,8 @@ from ._batch import Batch, Counts
 from ._client import Client, RunOptions, SavedFlow
 from ._documents import FlowDocument, dumps, loads
 from ._outcome import BatchOutcome, Governing
-from ._run import Effect, Page, Progress, Run, Task
+from ._reports import FlowConnection, Report, ReportDocument
+from ._run import Effect, Page, Progress, Projection, Run, Task
 from ._snapshot import Snapshot
 
 __all__ = [
@@ -13,10 +14,14 @@ __all__ = [
     "Client",
     "Counts",
     "Effect",
+    "FlowConnection",
     "FlowDocument",
     "Governing",
     "Page",
     "Progress",
+    "Projection",
+    "Report",
+    "ReportDocument",
     "Run",
     "RunOptions",
     "SavedFlow",

@@ -6,7 +6,7 @@ import json
 from typing import NamedTuple
 
 from .._values import Json
-from ._documents import FlowDocument, loads
+from ._documents import FlowDocument, revision_of
 from ._native import BatchHandle, Connection
 from ._outcome import BatchOutcome, html_of
 from ._progress import ProgressBar
@@ -36,8 +36,8 @@ class Batch:
     ) -> None:
         self._connection, self._handle = connection, handle
         self._record: Json = json.loads(handle.opened())
-        self._document = document or loads(
-            connection.flow_revision(self._record["flowKey"], self._record["flowRevisionRef"])
+        self._document = document or revision_of(
+            connection, self._record["flowKey"], self._record["flowRevisionRef"]
         )
 
     def _current(self, wait_ms: int = 0) -> Json:

@@ -1,4 +1,4 @@
-"""`.pxflow` bytes in and out, and the checked form of a Flow that the client works with."""
+"""Documents' bytes in and out, and the checked form of a Flow that the client works with."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from .._declared import Pinned
 from .._errors import Error
 from .._flow import Flow
 from .._values import Classes, Json
-from ._native import Draft
+from ._native import Connection, Draft, decode_report
+from ._reports import ReportDocument
 
 
 class Html(str):
@@ -92,17 +93,23 @@ def document_of(flow: Flow | FlowDocument) -> FlowDocument:
     return known[1]
 
 
-def loads(data: bytes) -> FlowDocument:
-    """Reads a `.pxflow`. The px.Error for one that cannot be read keeps it as `original_bytes`."""
+def revision_of(connection: Connection, key: str, revision_ref: str) -> FlowDocument:
+    return FlowDocument(Draft.decode(connection.flow_revision(key, revision_ref)))
+
+
+def loads(data: bytes) -> FlowDocument | ReportDocument:
+    """Reads a `.pxflow` or a `.pxreport`. A px.Error keeps what it could not read as `original_bytes`."""
     if not isinstance(data, bytes | bytearray | memoryview):
         raise TypeError(f"px.loads takes bytes, not {type(data).__name__}; use Path.read_bytes()")
+    data = bytes(data)
     try:
-        return FlowDocument(Draft.decode(bytes(data)))
+        report = decode_report(data) if b"bodyDocument" in data or b"flowConnections" in data else None
+        return ReportDocument(*report) if report else FlowDocument(Draft.decode(data))
     except Error as error:
-        error.original_bytes = bytes(data)
+        error.original_bytes = data
         raise
 
 
-def dumps(document: Flow | FlowDocument) -> bytes:
-    """The canonical `.pxflow` bytes."""
-    return document_of(document)._draft.encode()
+def dumps(document: Flow | FlowDocument | ReportDocument) -> bytes:
+    """The canonical `.pxflow` or `.pxreport` bytes."""
+    return document._bytes if isinstance(document, ReportDocument) else document_of(document)._draft.encode()

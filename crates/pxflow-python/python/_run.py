@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from .._errors import Cancelled, Diagnostic, Error
 from .._handles import find_port
 from .._values import Json, dumps
-from ._documents import FlowDocument, loads
+from ._documents import FlowDocument, revision_of
 from ._native import Connection, reuse_meanings
 from ._snapshot import Snapshot, copy, reader
 from ._waiting import wait_until
@@ -51,6 +51,18 @@ class Effect(NamedTuple):
     reconciliation: dict[str, Any] | None
 
 
+class Projection(NamedTuple):
+    """Whether a Run's results have reached its Report."""
+
+    state: str
+    """`pending`, `applied` or `refused`."""
+    snapshot_ref: str | None
+    report_revision_ref: str | None
+    refusal_reason: str | None
+    diagnostics: list[Diagnostic]
+    detail: str
+
+
 class Page(list[Any]):
     """Some of the items of a list, or the rows of a table."""
 
@@ -66,6 +78,11 @@ def error_of(record: Json) -> Error:
     return (Cancelled if record["state"] == "cancelled" else Error)(record["diagnostics"])
 
 
+def _is_settled(record: Json) -> bool:
+    """It has ended and, if it is a Report's, that has taken or refused its results."""
+    return record["state"] in ENDED and (record.get("projection") or {}).get("state") != "pending"
+
+
 class Run:
     """One execution of a saved Flow. It goes on, and is kept, whatever happens to this process."""
 
@@ -78,8 +95,9 @@ class Run:
 
     def _current(self, wait_ms: int = 0, *, live: bool = False, snapshot: bool = False) -> Json:
         state = self._record["state"]
-        # Only an indeterminate Run can gain anything once it has ended.
-        if state not in ENDED[:3] or (snapshot and state == "succeeded" and "snapshot" not in self._record):
+        lacks_snapshot = snapshot and state == "succeeded" and "snapshot" not in self._record
+        # Only an indeterminate Run can gain anything once it is settled.
+        if not _is_settled(self._record) or state == "indeterminate" or lacks_snapshot:
             self._record = json.loads(self._connection.run(self.ref, wait_ms, live, snapshot))
         return self._record
 
@@ -87,7 +105,7 @@ class Run:
     def _document(self) -> FlowDocument:
         if self._known_document is None:
             key, revision_ref = self._record["flowKey"], self._record["flowRevisionRef"]
-            self._known_document = loads(self._connection.flow_revision(key, revision_ref))
+            self._known_document = revision_of(self._connection, key, revision_ref)
         return self._known_document
 
     @property
@@ -103,6 +121,22 @@ class Run:
     @property
     def awaits_approval(self) -> bool:
         return bool(self._current().get("awaitsApproval"))
+
+    @property
+    def projection(self) -> Projection | None:
+        """For the Run of a Report's connection: whether the Report shows its results."""
+        it = self._current().get("projection")
+        if it is None:
+            return None
+        diagnostics = [Diagnostic(diagnostic) for diagnostic in it["diagnostics"]]
+        return Projection(
+            it["state"],
+            it["snapshotRef"],
+            it["reportRevisionRef"],
+            it["refusalReason"],
+            diagnostics,
+            it["detail"],
+        )
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -175,7 +209,7 @@ class Run:
 
     def _wait(self, timeout: float | None, snapshot: bool) -> None:
         wait_until(
-            lambda wait_ms: self._current(wait_ms, snapshot=snapshot)["state"] in ENDED,
+            lambda wait_ms: _is_settled(self._current(wait_ms, snapshot=snapshot)) or self._is_stuck(),
             timeout,
             "Run",
             f"client.get_run({self.ref!r})",
@@ -183,10 +217,16 @@ class Run:
         )
         if self._record["state"] != "succeeded":
             raise error_of(self._record)
+        if self._is_stuck():
+            raise Error(self._record["projection"]["diagnostics"])
+
+    def _is_stuck(self) -> bool:
+        """Its Report cannot be written just now."""
+        return (self._record.get("projection") or {}).get("refusalReason") == "storageUnavailable"
 
     def wait(self, timeout: float | None = None) -> Snapshot:
         """Waits for the results. Raises px.Error if the Run did not succeed, and TimeoutError if it is
-        still going after `timeout` seconds."""
+        still going after `timeout` seconds. For a Report's, see `projection` afterwards."""
         self._wait(timeout, snapshot=True)
         return Snapshot(self._record["snapshot"], self._document, self._connection)
 

@@ -27,7 +27,7 @@ struct Options {
 /// Cases that fit a Flow, checked before anything is saved.
 #[pyclass]
 pub struct Cases {
-    cases: Vec<Case>,
+    pub cases: Vec<Case>,
     requested: Vec<PortKey>,
 }
 
@@ -92,9 +92,9 @@ impl Cases {
 /// One generation of a Batch. Each answer is JSON.
 #[pyclass(frozen)]
 pub struct BatchHandle {
-    connection: Py<Connection>,
+    pub(crate) connection: Py<Connection>,
     /// As it was when it was opened.
-    batch: Batch,
+    pub batch: Batch,
 }
 
 impl BatchHandle {

@@ -3,8 +3,8 @@
 //! Values cross as JSON bytes, and the GIL is released for all that can take time.
 
 mod batches;
+mod reports;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -215,20 +215,20 @@ impl Connection {
         detached(py, || self.0.catalog(query))
     }
 
-    /// `flows` has the key of each Flow, by the name that its file gets.
+    /// These have the key of each Flow and each Report, by the name that its file gets.
     fn export_documents(
         &self,
         py: Python<'_>,
         folder: PathBuf,
-        flows: BTreeMap<String, String>,
+        flows: &[u8],
+        reports: &[u8],
     ) -> PyResult<()> {
-        detached(py, || {
-            let names = flows
-                .iter()
-                .map(|(name, key)| Ok((name.parse()?, key.parse()?)))
-                .collect::<Result<_, Faults>>()?;
-            self.0.export_documents(&folder, &names)
-        })
+        detached(py, || self.0.export_documents(&folder, &json::decode(flows)?, &json::decode(reports)?))
+    }
+
+    /// Returns the PDF artifact, as JSON.
+    fn export_paper(&self, py: Python<'_>, document: &str, path: PathBuf) -> PyResult<String> {
+        detached(py, || self.0.export_paper(document.parse()?, &path)).map(|pdf| json::compact(&pdf))
     }
 
     /// Returns the receipt, as JSON.
@@ -257,5 +257,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<batches::Cases>()?;
     module.add_class::<batches::BatchHandle>()?;
     module.add_function(wrap_pyfunction!(reuse_meanings, module)?)?;
+    module.add_class::<reports::PyReport>()?;
+    module.add_function(wrap_pyfunction!(reports::decode_report, module)?)?;
     module.add_class::<Connection>()
 }

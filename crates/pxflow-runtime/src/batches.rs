@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use pxflow_core::access::{Authorized, Permission};
 use pxflow_core::flow::FlowDocument;
+use pxflow_core::report::ReportOrigin;
 use pxflow_core::run::{
     Batch, BatchCommand, Case, CaseOutcome, Counts, Extreme, Governing, Measure, RunState,
 };
@@ -40,7 +41,17 @@ impl Service {
         principal: &PrincipalRef,
         command: &[u8],
     ) -> Result<Batch, Faults> {
-        let (access, candidate) = block_in_place(|| self.candidate(principal, command))?;
+        self.open_batch(principal, command, None).await
+    }
+
+    pub(crate) async fn open_batch(
+        self: &Arc<Self>,
+        principal: &PrincipalRef,
+        command: &[u8],
+        report: Option<ReportOrigin>,
+    ) -> Result<Batch, Faults> {
+        let (access, mut candidate) = block_in_place(|| self.candidate(principal, command))?;
+        candidate.stored.batch.report = report;
         let (duty, submitter) = (self.duty, access.clone());
         let (stored, replaced) =
             self.write(&access, move |writer| candidate.open(writer, duty, &submitter)).await??;
@@ -84,6 +95,7 @@ impl Service {
             refresh,
             has_effects: outline.has_effects,
             created_at_micros: now(),
+            report: None,
             counts: Counts { cases: cases.len() as u32, ..Counts::default() },
         };
         let (stored, admitted) =
@@ -114,7 +126,13 @@ impl Service {
         wait: Duration,
     ) -> Result<Batch, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::ReadRun)?;
-        self.wait_for_batch(&access, &self.stored_batch(&access, key, generation)?.batch_ref, wait).await
+        let batch = self
+            .wait_for_batch(&access, &self.stored_batch(&access, key, generation)?.batch_ref, wait)
+            .await?;
+        if let Some(origin) = batch.report.as_ref().filter(|_| batch.counts.unfinished == 0) {
+            self.project(&access, &origin.report_key).await?;
+        }
+        Ok(batch)
     }
 
     pub(crate) async fn wait_for_batch(
@@ -209,7 +227,7 @@ impl Candidate {
     ) -> pxflow_store::Result<Result<(StoredBatch, Option<StoredBatch>), Faults>> {
         let latest = writer.batch(&self.stored.batch.batch_key, None)?;
         if let Some(latest) = &latest {
-            match self.difference(latest) {
+            match self.difference(latest).or(self.difference_of_report(writer, latest)?) {
                 None => return self.reopen(writer, latest).map(|reopened| Ok((reopened, None))),
                 Some(what) if latest.batch.has_effects || self.stored.batch.has_effects => {
                     let message = format!("the Batch `{}` has effects, and {what}", latest.batch.batch_key);
@@ -247,6 +265,23 @@ impl Candidate {
             (self.stored.batch.refresh && !is_refreshing, "refreshing it would repeat them"),
         ];
         differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
+    }
+
+    /// A Batch is opened again for a Report only while its results could still be shown there.
+    fn difference_of_report(
+        &self,
+        writer: &Writer<'_>,
+        latest: &StoredBatch,
+    ) -> pxflow_store::Result<Option<&'static str>> {
+        let Some(new) = &self.stored.batch.report else { return Ok(None) };
+        let authored = |it: &ReportOrigin| {
+            Ok::<_, pxflow_store::Error>(
+                writer.report_revision(&it.report_key, it.report_revision_ref)?.map(|it| it.authored_digest),
+            )
+        };
+        let is_alike = writer.is_current_intent(new, &latest.batch_ref)?
+            && latest.batch.report.as_ref().map(authored).transpose()? == Some(authored(new)?);
+        Ok((!is_alike).then_some("its Report has been edited or run since"))
     }
 
     /// A case that was cancelled before it could act has not finished, and gets a new Run.

@@ -127,6 +127,9 @@ fn in_package(
     release: &Release,
     pinned: &NodeTarget,
 ) -> Result<Option<Result<Arc<Target>, Faults>>, Diagnostic> {
+    if let Some(built_in) = crate::paper::built_in(release) {
+        return Ok(Some(Target::of_package(built_in.stored.clone(), built_in.contents.offer(pinned)?, None)));
+    }
     let installed =
         store.read(access, |reader| reader.releases(Some(release.package.package_key.as_str())))?;
     let Some(stored) = installed.into_iter().find(|stored| stored.release == *release) else {

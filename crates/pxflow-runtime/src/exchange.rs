@@ -1,6 +1,6 @@
 //! The values that cross to and from one Node's guest.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use pxflow_core::component::Tables;
 use pxflow_core::flow::Node;
@@ -28,6 +28,8 @@ pub struct Job {
     pub permit: Arc<Permit>,
     /// The value at the source of each of the step's links.
     pub sources: Vec<Option<Value>>,
+    /// Its settings, where the host adds to them once the inputs are known.
+    pub stamped: OnceLock<String>,
 }
 
 impl Job {
@@ -36,7 +38,7 @@ impl Job {
     }
 
     pub fn settings(&self) -> &str {
-        &self.resolved.flow.wiring().settings[self.node]
+        self.stamped.get().unwrap_or(&self.resolved.flow.wiring().settings[self.node])
     }
 
     /// The inputs, converted for their ports, and the artifacts among them.
@@ -59,6 +61,7 @@ impl Job {
         let json = value::object(
             members.iter().map(|(key, packed, value)| (*key, packed.as_deref().unwrap_or(value.as_str()))),
         );
+        crate::paper::stamped(self, json.as_bytes()).map(|settings| self.stamped.set(settings));
         faults.or((Values { json: json.into_bytes(), data }, artifacts))
     }
 

@@ -7,10 +7,12 @@ use pxflow_core::access::{Authorized, Permission};
 use pxflow_core::environment::Pin;
 use pxflow_core::flow::{Flow, FlowDocument, Release, SaveFlow, pinned_below};
 use pxflow_core::function::ProjectFunction;
-use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, PrincipalRef, Project, Scope, json};
+use pxflow_core::report::{self, ReportDocument};
+use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, PrincipalRef, Project, ReportKey, Scope, json};
 use pxflow_package::{
     ArtifactMapping, Header, ImportOutcome, ImportReceipt, OperationKind, ProjectBuilder, Remap, Source,
 };
+use pxflow_store::Object;
 use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
 
@@ -21,21 +23,34 @@ use crate::runs::mint;
 use crate::target::Target;
 use crate::{Service, Upload, failure};
 
-/// Flows, with the Function versions that they pin.
+pub(crate) const HOW_TO_REPLACE: &str =
+    "import into another Project, or pass `--replace` (`replace=True` in Python), which keeps its history";
+
+/// With nothing in it, every Flow and every Report.
+#[derive(Clone, Default)]
+pub struct Chosen {
+    pub flows: Vec<FlowKey>,
+    pub reports: Vec<ReportKey>,
+}
+
+/// Flows and Reports, with the Function versions that they pin.
 #[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Documents {
     pub source: Project,
     pub flows: Vec<FlowDocument>,
     pub functions: Vec<ProjectFunction>,
-    /// The revisions that they pin as Subflows.
+    /// The other revisions that they pin as Subflows, or that the Reports connect to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub subflows: Vec<FlowDocument>,
+    /// Their files must be among the Project's artifacts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reports: Vec<ReportDocument>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ImportOptions {
-    /// Whether a Flow may become the next revision of a different one with its key.
+    /// Whether a Flow or a Report may become the next revision of a different one with its key.
     pub replace: bool,
     /// For embedded packages.
     pub allow_unsigned: bool,
@@ -51,20 +66,31 @@ pub struct Imported {
 }
 
 impl Service {
-    /// The heads of `flow_keys`, or of every Flow, with their Function versions.
+    /// The heads of what is `chosen`, with their Function versions.
     pub fn export_documents(
         &self,
         principal: &PrincipalRef,
         project: &Project,
-        flow_keys: &[FlowKey],
+        chosen: &Chosen,
     ) -> Result<Documents, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
-        let all = self.store.read(&access, |reader| reader.flow_keys())?;
+        let chosen = match chosen.flows.is_empty() && chosen.reports.is_empty() {
+            true => &self.store.read(&access, |reader| {
+                Ok(Chosen { flows: reader.flow_keys()?, reports: reader.report_keys(None, u32::MAX)? })
+            })?,
+            false => chosen,
+        };
         let (mut flows, mut functions) = (Vec::new(), BTreeMap::new());
-        for key in if flow_keys.is_empty() { &all } else { flow_keys } {
+        for key in &chosen.flows {
             flows.push(self.existing_head(&access, key)?.document);
         }
-        let subflows = self.subflows_of(&access, &flows)?;
+        let reports = chosen.reports.iter().map(|key| Ok(self.stored_report(&access, key, None)?.1));
+        let reports = reports.collect::<Result<Vec<_>, Faults>>()?;
+        let connected = self.connected_flows(&access, &reports)?;
+        let mut subflows = self.subflows_of(&access, flows.iter().chain(&connected))?;
+        let rest: Vec<_> =
+            connected.into_iter().filter(|it| !flows.contains(it) && !subflows.contains(it)).collect();
+        subflows.extend(rest);
         for document in flows.iter().chain(&subflows) {
             for node in &document.nodes {
                 if let Some(version_ref) = node.target.version_ref()
@@ -82,6 +108,7 @@ impl Service {
             flows,
             functions: functions.into_values().flatten().collect(),
             subflows,
+            reports,
         })
     }
 
@@ -90,11 +117,11 @@ impl Service {
         &self,
         principal: &PrincipalRef,
         project: &Project,
-        flow_keys: &[FlowKey],
+        chosen: &Chosen,
         embed: bool,
     ) -> Result<File, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
-        let documents = self.export_documents(principal, project, flow_keys)?;
+        let documents = self.export_documents(principal, project, chosen)?;
         let header = Header {
             publisher: project.workspace_key.as_str().parse()?,
             key: project.project_key.as_str().parse()?,
@@ -111,6 +138,10 @@ impl Service {
                 .packages
                 .push(Source::File(self.store.read(&access, |reader| reader.release_file(&stored))?));
         }
+        for file in documents.reports.iter().flat_map(ReportDocument::files) {
+            builder.attachments.insert(file.src, Source::File(self.artifact_file(&access, file.src)?));
+        }
+        builder.reports = documents.reports;
         builder.flows = documents
             .flows
             .into_iter()
@@ -134,7 +165,7 @@ impl Service {
             upload.access.project(),
             Permission::WriteFlow,
         )?;
-        let (documents, digest, releases) = block_in_place(|| {
+        let (documents, digest, releases, files) = block_in_place(|| {
             let package = packages::open(upload.file.path())?;
             package.require_supported()?;
             let not_a_project = || {
@@ -162,14 +193,24 @@ impl Service {
                     .map(|it| it.flow.document().clone())
                     .collect(),
                 functions: package.project_functions().values().cloned().collect(),
+                reports: contents.reports.clone(),
             };
+            let files = documents.reports.iter().flat_map(ReportDocument::files).map(|file| file.src);
+            let files = files.collect::<HashSet<_>>().into_iter().map(|src| {
+                let source = File::open(upload.file.path()).map_err(|error| failure::of_host(&error))?;
+                let mut file = self.store.incoming()?;
+                file.write(&package.read(source, &pxflow_package::attachment_path(src))?)?;
+                Ok(file.finish()?)
+            });
+            let files = files.collect::<Result<Vec<_>, Faults>>()?;
             Ok::<_, Faults>((
                 documents,
                 package.digests().semantic_digest,
                 releases.collect::<Result<Vec<_>, _>>()?,
+                files,
             ))
         })?;
-        self.import(&access, documents, digest, releases, options).await
+        self.import(&access, documents, digest, (releases, files), options).await
     }
 
     pub async fn import_documents(
@@ -183,7 +224,7 @@ impl Service {
             self.authorizer.authorize(principal, project, Permission::WriteFlow)?,
             Digest::of_json(&documents),
         );
-        self.import(&access, documents, digest, Vec::new(), options).await
+        self.import(&access, documents, digest, Default::default(), options).await
     }
 
     async fn import(
@@ -191,7 +232,7 @@ impl Service {
         access: &Authorized,
         documents: Documents,
         digest: Digest,
-        releases: Vec<Checked>,
+        (releases, files): (Vec<Checked>, Vec<Object>),
         options: ImportOptions,
     ) -> Result<Imported, Faults> {
         let (project, needed) = (access.project(), documents.pinned());
@@ -229,9 +270,7 @@ impl Service {
                         Code::FlowHeadAlreadyExists,
                         format!("{project} already has a different Flow `{key}`"),
                     );
-                    return Err(fault
-                        .help("import into another Project, or pass `--replace` (`replace=True` in Python), which keeps its history")
-                        .into());
+                    return Err(fault.help(HOW_TO_REPLACE).into());
                 }
                 mappings.push(ArtifactMapping {
                     source_artifact_id: format!("{}/flows/{key}", documents.source),
@@ -244,13 +283,30 @@ impl Service {
             staged
                 .extend(faults.note(planned.map_err(|faults: Faults| faults.under(format!("/flows/{key}")))));
         }
+        let brings =
+            |file: &report::File| files.iter().any(|it| (it.digest, it.size) == (file.src, file.size));
+        let arriving =
+            block_in_place(|| self.plan_reports(access, &documents, (&incoming, &brings), options.replace));
+        let arriving = faults.note(arriving).unwrap_or_default();
         faults.or(())?;
+        staged.extend(arriving.flows.into_values());
+        for (report, (source_ref, next)) in documents.reports.iter().zip(&arriving.reports) {
+            mappings.push(ArtifactMapping {
+                source_artifact_id: format!("{}/reports/{}", documents.source, report.key()),
+                source_revision_ref: *source_ref,
+                destination_artifact_id: format!("{project}/reports/{}", report.key()),
+                destination_revision_ref: next.revision.revision_ref,
+            });
+        }
+        let reports = arriving.reports;
 
         let [source, destination] =
             [documents.source, project.clone()].map(|project| Scope::Project { project });
         let operation = Remap::new(OperationKind::ProjectImport, source, destination, mappings)?
             .record(mint("derivation"), jiff::Timestamp::now().to_string());
-        let outcome = if staged.iter().all(|staged| staged.is_empty()) {
+        let outcome = if staged.iter().all(|staged| staged.is_empty())
+            && !reports.iter().any(|(_, next)| next.is_new())
+        {
             ImportOutcome::Unchanged
         } else {
             ImportOutcome::Imported
@@ -261,6 +317,8 @@ impl Service {
         let written = self.write(access, move |writer| {
             releases.iter().try_for_each(|release| release.write(writer))?;
             staged.iter().try_for_each(|staged| staged.write(writer))?;
+            files.iter().try_for_each(|file| writer.add_artifact(file))?;
+            reports.iter().try_for_each(|(_, next)| next.save(writer))?;
             writer.add_derivation(&records[0], &records[1], &records[2]).map(|()| staged)
         });
         written.await?.into_iter().for_each(|staged| self.forget_moved(project, staged));

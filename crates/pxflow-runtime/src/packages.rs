@@ -38,7 +38,7 @@ pub struct Offer {
 }
 
 impl Contents {
-    fn of(package: &Package, environment: Option<Environment>) -> Self {
+    pub(crate) fn of(package: &Package, environment: Option<Environment>) -> Self {
         let offers = package.exports().iter().map(|offered| Offer {
             target: offered.target.clone(),
             export: offered.export.clone(),
@@ -259,10 +259,15 @@ impl Service {
             .join("scratch")
             .join(format!("package-{}", stored.release.release_byte_digest.hex()));
         let unpack = || {
-            let path = self.store.read(access, |reader| reader.release_file(stored))?;
             let failed = |error| failure::of_host(&error);
             let staging = tempfile::tempdir_in(folder.with_file_name("")).map_err(failed)?;
-            open(&path)?.unpack(File::open(&path).map_err(failed)?, &staging.path().join("new"))?;
+            match crate::paper::built_in(&stored.release) {
+                Some(built_in) => built_in.unpack(&staging.path().join("new"))?,
+                None => {
+                    let path = self.store.read(access, |reader| reader.release_file(stored))?;
+                    open(&path)?.unpack(File::open(&path).map_err(failed)?, &staging.path().join("new"))?
+                }
+            }
             // Another Node may have got there first.
             Ok::<_, Faults>(
                 std::fs::rename(staging.path().join("new"), &folder)

@@ -18,9 +18,10 @@ pub struct OpenedFlow {
     diagnostics: Faults,
 }
 
-/// Each release that the Flows' Nodes pin, once.
+/// Each release that the Flows' Nodes pin, once, but for those that are built in.
 pub fn pinned<'a>(flows: impl IntoIterator<Item = &'a FlowDocument>) -> Vec<Release> {
     let releases = flows.into_iter().flat_map(|flow| &flow.nodes).filter_map(|node| node.target.release());
+    let releases = releases.filter(|release| crate::paper::built_in(release).is_none());
     let distinct: BTreeMap<_, _> =
         releases.map(|release| ((&release.package, release.release_byte_digest), release)).collect();
     distinct.into_values().cloned().collect()

@@ -125,6 +125,10 @@ impl Recorder {
         match self.record().await {
             Ok(()) if self.run.state.is_terminal() => {
                 self.service.metrics.count_run(self.run.state);
+                // The cases of a Batch wait for a sweep or for its end, so that many share one revision.
+                if let Some(origin) = self.run.report.as_ref().filter(|_| self.run.batch.is_none()) {
+                    self.service.project_later(self.access.clone(), origin.report_key.clone());
+                }
                 tracing::debug!(project = %self.access.project(), run = %self.run.run_ref, state = %self.run.state, "ended");
             }
             Ok(()) => drop(self.presence.publisher.send_replace(Durable::Released)),
@@ -134,6 +138,7 @@ impl Recorder {
 
     fn end(&mut self, ending: Result<(), Faults>) {
         self.advance(RunState::after(&ending));
+        self.run.projection.take().into_iter().for_each(|pending| self.run.set_projection(pending));
         self.run.diagnostics = ending.err().unwrap_or_default();
         self.run.tasks = lock(&self.presence.run.sight).ended.clone();
     }

@@ -154,15 +154,18 @@ impl Service {
     ) -> Result<Vec<CatalogEntry>, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::ReadFlow)?;
         let (query, mut entries) = (query.to_lowercase(), Vec::new());
-        for stored in self
-            .store
-            .read(&access, |reader| reader.releases(None))?
-            .iter()
-            .rev()
-            .filter(|stored| stored.is_active)
-        {
-            let verified = self.is_verified(stored);
-            for offer in self.contents(&access, stored)?.offers {
+        let (installed, paper) =
+            (self.store.read(&access, |reader| reader.releases(None))?, &*crate::paper::PAPER);
+        let active = installed.iter().rev().filter(|stored| stored.is_active);
+        let active = active
+            .map(|stored| Ok((stored, self.is_verified(stored), self.contents(&access, stored)?.offers)));
+        // What is built in is found by name, and is not among all that the Project has installed.
+        let built_in = query
+            .contains("paper")
+            .then(|| Ok::<_, Error>((&paper.stored, true, paper.contents.offers.clone())));
+        for release in active.chain(built_in) {
+            let (stored, verified, offers) = release?;
+            for offer in offers {
                 let (label, description) = offer.export.about();
                 let text =
                     [stored.release.package.package_key.as_str(), offer.export.key(), label, description]
@@ -204,6 +207,9 @@ impl Service {
 
     /// Asked before every Run: the release is active in this Project, and its signature still holds.
     pub(crate) fn check_usable(&self, access: &Authorized, release: &Release) -> Result<(), Faults> {
+        if crate::paper::built_in(release).is_some() {
+            return Ok(());
+        }
         let stored = self.stored_release(access, release)?;
         if !stored.is_active {
             let (key, version) = (&release.package.package_key, &release.package.package_version);

@@ -91,7 +91,7 @@ impl<'a> Resolving<'a> {
         let below = || subflows.iter().flatten();
         let nested = below().map(|it| it.steps + it.flow.inputs.len() + it.flow.results.len()).sum();
         Nesting::check_steps(nested)?;
-        Ok(Resolved {
+        let resolved = Resolved {
             package: pin_of(owner).cloned(),
             is_whole: targets.iter().all(Option::is_some)
                 && subflows.iter().all(|subflow| subflow.as_ref().is_some_and(|subflow| subflow.is_whole)),
@@ -100,7 +100,8 @@ impl<'a> Resolving<'a> {
             flow,
             targets,
             subflows,
-        })
+        };
+        crate::paper::check(&resolved).map(|()| resolved)
     }
 
     fn target(&self, pinned: &NodeTarget, owner: &Owner) -> Result<Option<Arc<Target>>, Diagnostic> {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pxflow_core::access::{Authorized, Permission};
+use pxflow_core::report::ReportOrigin;
 use pxflow_core::run::{History, Inputs, Run, RunCommand, RunSummary};
-use pxflow_core::{Code, Diagnostic, Faults, PrincipalRef, Project, RunRef};
+use pxflow_core::{Code, Diagnostic, Digest, Faults, PrincipalRef, Project, RunRef};
 use pxflow_store::Acceptance;
 use serde::Deserialize;
 use tokio::sync::watch;
@@ -51,9 +52,20 @@ impl Service {
         command: &[u8],
         wait: Duration,
     ) -> Result<Arc<Run>, Faults> {
+        self.submit(principal, command, None, wait).await
+    }
+
+    pub(crate) async fn submit(
+        self: &Arc<Self>,
+        principal: &PrincipalRef,
+        command: &[u8],
+        report: Option<&ReportOrigin>,
+        wait: Duration,
+    ) -> Result<Arc<Run>, Faults> {
         let mut tries = 0;
         loop {
-            let (access, run_ref, accepted) = sized(command.len(), || self.accept(principal, command))?;
+            let (access, run_ref, accepted) =
+                sized(command.len(), || self.accept(principal, command, report))?;
             let followed = match accepted {
                 Accepted::New(subscriber) => follow(subscriber, wait).await.transpose(),
                 Accepted::Before => None,
@@ -74,7 +86,8 @@ impl Service {
         }
     }
 
-    /// Waits up to `wait` for the Run to end. It shows no state that is not on disk.
+    /// Waits up to `wait` for the Run to end, and then for its Report to take its results. It shows no state
+    /// that is not on disk.
     pub async fn run(
         &self,
         principal: &PrincipalRef,
@@ -84,7 +97,7 @@ impl Service {
         view: View,
     ) -> Result<Arc<Run>, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::ReadRun)?;
-        let mut run = self.read_run(&access, run_ref, wait).await?;
+        let mut run = self.projected(&access, self.read_run(&access, run_ref, wait).await?).await;
         if let Some(live) = self.live.get(project, run_ref).filter(|_| !run.state.is_terminal()) {
             let (run, sight) = (Arc::make_mut(&mut run), lock(&live.sight));
             (run.progress, run.tasks) =
@@ -173,6 +186,7 @@ impl Service {
         self: &Arc<Self>,
         principal: &PrincipalRef,
         bytes: &[u8],
+        report: Option<&ReportOrigin>,
     ) -> Result<(Authorized, RunRef, Accepted), Faults> {
         let (command, inputs) = RunCommand::decode(bytes)?;
         let (target, command_id, requested) =
@@ -184,7 +198,8 @@ impl Service {
         self.check_artifacts(&access, outline.input_ports(), &inputs)?;
         let plan = Plan::new(outline, inputs)?;
         let payload = self.store.stage(plan.inputs.payload())?;
-        let command_digest = command.digest(payload.digest);
+        let command_digest =
+            command.digest(report.map_or(payload.digest, |it| Digest::of_json(&(payload.digest, it))));
 
         // A Run that ends after this read is found by the conflict of our own write.
         let (stored, room) = self.store.read(&access, |reader| {
@@ -214,7 +229,8 @@ impl Service {
             command.requested_results,
             history,
         );
-        let run = Run { reason: command.reason, refresh: command.refresh, ..created };
+        let run =
+            Run { reason: command.reason, refresh: command.refresh, ..created }.of_report(report.cloned());
         let acceptance = Acceptance { command_id: command.command_id, command_digest, inputs: payload };
         let subscriber = presence.publisher.subscribe();
         tokio::spawn(

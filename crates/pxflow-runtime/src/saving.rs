@@ -17,7 +17,7 @@ use crate::service::now;
 use crate::target::Target;
 
 /// A save loses only to another save that succeeds, so this many in a row means a storm of them.
-const MAX_SAVE_TRIES: usize = 100;
+pub(crate) const MAX_SAVE_TRIES: usize = 100;
 
 /// A valid change, and what applying it must write.
 pub(crate) struct Planned<Bytes = Vec<u8>, Function = ProjectFunction> {
@@ -250,6 +250,14 @@ impl Service {
             }
             _ => Ok(()),
         }
+    }
+
+    /// For a revision that is to be kept without becoming the head.
+    pub(crate) fn only_pinned(&self, access: &Authorized, mut planned: Planned) -> Result<Planned, Error> {
+        let (key, revision_ref) = (planned.flow_key.clone(), planned.plan.new_revision_ref);
+        let is_kept = self.store.read(access, |reader| reader.has_flow_revision(&key, revision_ref))?;
+        planned.subflows.extend(planned.document.take().filter(|_| !is_kept).map(|bytes| (key, bytes)));
+        Ok(planned)
     }
 
     pub(crate) fn stage(&self, planned: Planned) -> Result<Staged, Error> {

@@ -130,6 +130,7 @@ impl<'a> Scheduler<'a> {
                     target: target.clone(),
                     permit: permit.clone(),
                     sources,
+                    stamped: Default::default(),
                 });
             }
             _ => unreachable!("admission refuses every other kind of step"),

@@ -66,6 +66,7 @@ pub struct Service {
     pub(crate) dispatches: Dispatches,
     /// Where the Runs of Batches are computed.
     pub(crate) background: tokio::runtime::Handle,
+    pub(crate) projecting: crate::projecting::Turns,
     pub(crate) trust: Mutex<TrustCache>,
 }
 
@@ -99,6 +100,7 @@ impl Service {
             live: LiveRuns::default(),
             dispatches: Dispatches::default(),
             background: crate::threads::in_background().map_err(|error| failure::of_host(&error))?,
+            projecting: Default::default(),
             trust: Mutex::default(),
         });
         if duty == Duty::ApiOnly {

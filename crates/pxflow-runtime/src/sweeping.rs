@@ -1,4 +1,4 @@
-//! Looks in the ledger for what other processes have left: Runs to take up, and cancels. And leaves in good order.
+//! Looks in the ledger for what other processes have left: Runs to take up, results to show, and cancels. And leaves in good order.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -60,6 +60,9 @@ impl Service {
             let batch =
                 batch_ref.map(|batch_ref| self.store.read(&access, |reader| reader.batch_at(&batch_ref)));
             self.take_up(&access, batch.transpose()?.as_ref());
+        }
+        for (project, report_key, submitted_by) in self.store.reports_to_project()? {
+            self.project_later(self.authorizer.custody(&submitted_by, &project), report_key);
         }
         Ok(())
     }

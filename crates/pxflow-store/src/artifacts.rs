@@ -9,8 +9,12 @@ use crate::{Object, Reader, Result, Writer};
 
 impl Reader<'_> {
     pub fn has_artifact(&self, digest: Digest) -> Result<bool> {
-        let query = "SELECT 1 FROM artifacts WHERE project = $1 AND digest = $2";
-        Ok(self.sql.first(query, cells![self.access, digest])?.is_some())
+        Ok(self.artifact_size(digest)?.is_some())
+    }
+
+    pub fn artifact_size(&self, digest: Digest) -> Result<Option<u64>> {
+        let query = "SELECT size FROM artifacts WHERE project = $1 AND digest = $2";
+        self.sql.first(query, cells![self.access, digest])?.map(|mut row| row.integer()).transpose()
     }
 
     /// Its file, checked against the digest. `None` unless this Project has it.

@@ -42,7 +42,7 @@ impl Reader<'_> {
                             (SELECT COUNT(*) FROM runs WHERE state IN ('created', 'validating', 'queued', 'running')
                              AND awaits_approval = 1 AND runs.batch_ref = $2),
                             batch_key, generation, flow_key, revision_ref, requested_results, parallelism, refresh,
-                            has_effects, created_at, flow_digest, environment_digest, cases_digest
+                            has_effects, created_at, report, flow_digest, environment_digest, cases_digest
                      FROM batches WHERE project = $1 AND batch_ref = $2";
         let row = self.sql.first(query, cells![self.access, batch_ref])?;
         let mut row = row.ok_or_else(|| Error::damaged(format!("{batch_ref} is missing from the ledger")))?;
@@ -57,6 +57,7 @@ impl Reader<'_> {
             refresh: row.flag()?,
             has_effects: row.flag()?,
             created_at_micros: row.integer()?,
+            report: row.optional(Row::json)?,
             counts,
         };
         let definition = Definition { flow: row.parsed()?, environment: row.parsed()?, cases: row.parsed()? };
@@ -78,8 +79,8 @@ impl Writer<'_> {
         let inserted = self.sql.execute(
             "INSERT INTO batches (project, batch_ref, batch_key, generation, submitted_by, flow_key, revision_ref,
                                   requested_results, parallelism, refresh, has_effects, created_at, flow_digest,
-                                  environment_digest, cases_digest, unfinished)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) ON CONFLICT DO NOTHING",
+                                  environment_digest, cases_digest, unfinished, report)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17) ON CONFLICT DO NOTHING",
             cells![
                 self.access,
                 batch_ref.as_str(),
@@ -97,9 +98,15 @@ impl Writer<'_> {
                 definition.environment,
                 definition.cases,
                 batch.counts.cases,
+                batch.report.as_ref().map(json::compact),
             ],
         )?;
-        Error::conflict_unless(inserted > 0).and_then(|()| self.sql.hint())
+        Error::conflict_unless(inserted > 0)?;
+        batch
+            .report
+            .iter()
+            .try_for_each(|origin| self.add_intent(origin, batch_ref))
+            .and_then(|()| self.sql.hint())
     }
 
     pub fn set_parallelism(&self, batch_ref: &str, parallelism: u32) -> Result<()> {

@@ -39,6 +39,9 @@ const DANGLING_2: &str = "SELECT digest FROM (
     ) AS named WHERE digest IS NOT NULL AND NOT EXISTS
         (SELECT 1 FROM objects WHERE objects.project = named.project AND objects.digest = named.digest)";
 
+const DANGLING_3: &str = "SELECT revision_ref FROM report_revisions AS named WHERE NOT EXISTS
+        (SELECT 1 FROM objects WHERE objects.project = named.project AND objects.digest = named.revision_ref)";
+
 #[derive(Default)]
 pub struct Checked {
     pub objects: usize,
@@ -156,7 +159,7 @@ fn check_with(ledger: &dyn Sql, check_file: impl Fn(Digest) -> Result<()>) -> Re
         checked.objects += 1;
         checked.damage.extend(check_file(row.parsed()?).err());
     }
-    for query in [DANGLING, DANGLING_2].into_iter().take(version(ledger, MIGRATIONS)? as usize) {
+    for query in [DANGLING, DANGLING_2, DANGLING_3].into_iter().take(version(ledger, MIGRATIONS)? as usize) {
         for mut row in ledger.query(query, &[])? {
             checked
                 .damage

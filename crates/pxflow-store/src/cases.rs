@@ -86,6 +86,12 @@ impl Reader<'_> {
         rows?.into_iter().map(case).collect()
     }
 
+    /// In the order that they were given.
+    pub fn case_keys(&self, batch_ref: &str) -> Result<Vec<CaseKey>> {
+        let query = "SELECT case_key FROM cases WHERE project = $1 AND batch_ref = $2 ORDER BY position";
+        self.sql.query(query, cells![self.access, batch_ref])?.iter_mut().map(Row::parsed).collect()
+    }
+
     /// In the order that they were given. A page may be short, but only the one past the last case is empty.
     pub fn case_outcomes(&self, stored: &StoredBatch, offset: u32, limit: u32) -> Result<Vec<CaseOutcome>> {
         #[derive(Default, Deserialize)]
@@ -169,6 +175,7 @@ impl Writer<'_> {
         let run = Run {
             refresh: batch.refresh,
             batch: Some(Membership { batch_key, generation: batch.generation, case_key }),
+            report: batch.report.clone(),
             awaits_approval,
             ..Run::created(
                 case.run_ref.clone(),

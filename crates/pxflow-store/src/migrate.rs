@@ -4,7 +4,11 @@ use crate::sql::{Connection, Sql, cells};
 use crate::{Error, Result};
 
 /// The ledger's version is the number of these that it has had.
-pub const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql"), include_str!("migrations/0002.sql")];
+pub const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/0001.sql"),
+    include_str!("migrations/0002.sql"),
+    include_str!("migrations/0003.sql"),
+];
 
 /// Refuses a ledger that has had more than these `migrations`.
 pub fn version(sql: &dyn Sql, migrations: &[&str]) -> Result<i64> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use pxflow_core::report::Projection;
 use pxflow_core::run::{Approval, AttemptState, Membership, Run, RunSummary};
 use pxflow_core::{CommandId, Digest, RunRef, json};
 
@@ -50,8 +51,9 @@ macro_rules! whole_runs {
             "SELECT ",
             $columns,
             " runs.flow_key, runs.revision_ref, input_digest, runs.requested_results, history, reason, runs.refresh,
-              awaits_approval, approval, diagnostics, snapshot_ref, tasks_digest, snapshot_digest, batch_key, generation,
-              case_key FROM runs LEFT JOIN batches USING (project, batch_ref) WHERE ",
+              awaits_approval, approval, diagnostics, snapshot_ref, tasks_digest, snapshot_digest, origin, outcome,
+              batch_key, generation, case_key
+              FROM runs LEFT JOIN batches USING (project, batch_ref) LEFT JOIN projections USING (project, run_ref) WHERE ",
             $condition
         )
     };
@@ -100,6 +102,8 @@ impl Reader<'_> {
             result_snapshot_ref: row.optional(Row::text)?.map(Into::into),
             tasks: row.optional(|row| self.json_object(row.parsed()?))?.unwrap_or_default(),
             snapshot: row.optional(|row| self.json_object(row.parsed()?))?,
+            report: row.optional(Row::json)?,
+            projection: row.optional(Row::json)?,
             batch: row.optional(|row| {
                 Ok(Membership {
                     batch_key: row.parsed()?,
@@ -109,6 +113,10 @@ impl Reader<'_> {
             })?,
             ..created
         };
+        if run.report.is_some() {
+            let projection = run.projection.take().unwrap_or_else(Projection::pending);
+            run.set_projection(projection);
+        }
         if run.state.is_terminal() {
             run.show_attempts(self.attempts(run_ref)?.into_iter().map(|past| past.attempt).collect());
         }
@@ -180,6 +188,7 @@ impl Writer<'_> {
             None,
             objects,
         )?;
+        run.report.iter().try_for_each(|origin| self.add_intent(origin, run.run_ref.as_str()))?;
         Ok(Held { lease: lease.clone(), is_unwanted: false })
     }
 
@@ -223,6 +232,7 @@ impl Writer<'_> {
             batch_ref,
             run.batch.as_ref().map(|batch| batch.case_key.as_str()),
         ];
+        run.report.iter().try_for_each(|origin| self.add_projection(origin, &run.run_ref))?;
         match batch_ref {
             // A case's command is known to be new.
             Some(_) => self.sql.perform(statement, cells),

@@ -14,6 +14,7 @@ from ._function import Function, Limits, function
 from ._host import progress, secret
 from ._installed import Installed
 from ._markers import input, result, setting
+from ._paper import EngineeringPaper
 from ._places import caller as _caller
 from ._record import Results, record
 from ._trace import Evidence, Trace
@@ -26,6 +27,7 @@ __all__ = [
     "Check",
     "Component",
     "Diagnostic",
+    "EngineeringPaper",
     "Error",
     "Evidence",
     "Flow",
@@ -53,10 +55,14 @@ _CLIENT_NAMES = (
     "Client",
     "Counts",
     "Effect",
+    "FlowConnection",
     "FlowDocument",
     "Governing",
     "Page",
     "Progress",
+    "Projection",
+    "Report",
+    "ReportDocument",
     "Run",
     "RunOptions",
     "SavedFlow",
@@ -74,10 +80,14 @@ if TYPE_CHECKING:
         Client as Client,
         Counts as Counts,
         Effect as Effect,
+        FlowConnection as FlowConnection,
         FlowDocument as FlowDocument,
         Governing as Governing,
         Page as Page,
         Progress as Progress,
+        Projection as Projection,
+        Report as Report,
+        ReportDocument as ReportDocument,
         Run as Run,
         RunOptions as RunOptions,
         SavedFlow as SavedFlow,

@@ -14,7 +14,7 @@ use crate::protocol::broken;
 #[derive(clap::Args)]
 pub struct InProject {
     /// The Project, which is created on first use
-    #[arg(long, value_name = "WORKSPACE/PROJECT", default_value = Project::DEFAULT)]
+    #[arg(long, value_name = "WORKSPACE/PROJECT", default_value = Project::DEFAULT, global = true)]
     pub project: Project,
 }
 

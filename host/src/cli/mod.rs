@@ -17,6 +17,7 @@ mod package;
 mod prepare;
 mod progress;
 mod project;
+mod report;
 mod results;
 mod run;
 mod runs;
@@ -60,6 +61,8 @@ enum Command {
     Batch(batch::Arguments),
     /// List, show, follow, cancel, retry and approve Batches
     Batches(batches::Arguments),
+    /// List, show, run, sign and export Reports
+    Report(report::Arguments),
     /// Show a Flow's digests, ports and faults, without running it
     Inspect(inspect::Arguments),
     /// Add, remove and list the Python libraries that Functions may import
@@ -132,6 +135,7 @@ pub fn main() -> ExitCode {
         Command::Runs(arguments) => runs::main(arguments),
         Command::Batch(arguments) => batch::run(&arguments),
         Command::Batches(arguments) => batches::main(arguments),
+        Command::Report(arguments) => report::main(arguments),
         Command::Check { backup, settings } => care::check(backup, &settings),
         Command::Backup { folder, settings } => care::backup(&folder, &settings),
         Command::Restore { folder, settings } => care::restore(&folder, &settings),

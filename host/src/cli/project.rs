@@ -2,23 +2,26 @@
 
 use std::path::PathBuf;
 
-use pxflow_core::{FlowKey, json};
+use pxflow_core::{FlowKey, ReportKey, json};
 use pxflow_runtime::{ImportOptions, Imported};
 
 use super::context::InProject;
 use super::{Done, package, terminal};
-use crate::client::moving::{flows_query, import_query};
+use crate::client::moving::{chosen_query, import_query};
 use crate::client::{Method, Payload};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Write a .pxproject with the Flows, their Functions and the packages that they pin
+    /// Write a .pxproject with the Flows and Reports, their Functions and the packages that they pin
     Export {
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
         /// Only this Flow
         #[arg(long = "flow", value_name = "KEY")]
         flows: Vec<FlowKey>,
+        /// Only this Report, with its files and the Flow revisions that it connects to
+        #[arg(long = "report", value_name = "KEY")]
+        reports: Vec<ReportKey>,
         /// Pin the packages without including them
         #[arg(long)]
         without_packages: bool,
@@ -28,7 +31,7 @@ pub enum Command {
     /// Take in a .pxproject or an export folder, all or nothing, and print the receipt
     Import {
         file: PathBuf,
-        /// Let a Flow become the next revision of a different one with its key
+        /// Let a Flow or a Report become the next revision of a different one with its key
         #[arg(long)]
         replace: bool,
         /// Take unsigned packages into quarantine too
@@ -41,9 +44,9 @@ pub enum Command {
 
 pub fn main(command: Command) -> Done {
     match command {
-        Command::Export { out, flows, without_packages, project } => {
+        Command::Export { out, flows, reports, without_packages, project } => {
             project.client()?.save_as(
-                &format!("/export{}&withoutPackages={without_packages}", flows_query(&flows)),
+                &format!("/export{}&withoutPackages={without_packages}", chosen_query(&flows, &reports)),
                 &out,
                 None,
             )?;

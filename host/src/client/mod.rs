@@ -5,6 +5,7 @@ mod dependencies;
 mod http;
 pub mod local;
 pub mod moving;
+mod reports;
 mod runs;
 
 use std::io::{Read, Write};
@@ -23,6 +24,7 @@ pub use ureq::http::Method;
 pub use self::batches::{BatchAction, BatchName, results_table};
 use self::http::{Connection, Failed, whole};
 pub use self::http::{Payload, parse};
+pub use self::reports::ReportDraft;
 pub use self::runs::View;
 use crate::files;
 use crate::home::{Address, Folders};

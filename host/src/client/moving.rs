@@ -1,12 +1,13 @@
-//! Export folders: Flows and their Function versions as plain files, listed in `document-export.json`.
+//! Export folders: Flows, Reports and all that they pin as plain files, listed in `document-export.json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use pxflow_core::flow::{Flow, Release};
 use pxflow_core::function::ProjectFunction;
 use pxflow_core::json::{self, Json};
-use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, Project};
+use pxflow_core::report::ReportDocument;
+use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, Project, ReportKey};
 pub use pxflow_runtime::ImportOptions;
 use pxflow_runtime::{Documents, Imported};
 use schemars::JsonSchema;
@@ -30,6 +31,9 @@ struct Index {
     /// The `revisionRef` of each `subflows/HEX.pxflow`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     subflows: Vec<Digest>,
+    /// The `revisionRef` of each `reports/NAME.pxreport`. Each file that one shows is `attachments/HEX`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    reports: BTreeMap<ReportKey, Digest>,
     /// Pinned and not included.
     dependencies: Vec<Release>,
 }
@@ -50,27 +54,52 @@ pub fn import_query(options: ImportOptions) -> String {
     format!("?replace={}&allowUnsigned={}", options.replace, options.allow_unsigned)
 }
 
-pub fn flows_query<'a>(keys: impl IntoIterator<Item = &'a FlowKey>) -> String {
-    format!("?flows={}", keys.into_iter().map(FlowKey::as_str).collect::<Vec<_>>().join(","))
+fn report_path(folder: &Path, name: &ReportKey) -> std::path::PathBuf {
+    folder.join("reports").join(format!("{name}.pxreport"))
+}
+
+fn attachment_path(folder: &Path, src: Digest) -> std::path::PathBuf {
+    folder.join("attachments").join(src.hex())
+}
+
+/// With neither, it asks for all.
+pub fn chosen_query<'a>(
+    flows: impl IntoIterator<Item = &'a FlowKey>,
+    reports: impl IntoIterator<Item = &'a ReportKey>,
+) -> String {
+    let flows: BTreeSet<_> = flows.into_iter().map(FlowKey::as_str).collect();
+    let reports: BTreeSet<_> = reports.into_iter().map(ReportKey::as_str).collect();
+    format!("?flows={}&reports={}", Vec::from_iter(flows).join(","), Vec::from_iter(reports).join(","))
+}
+
+/// The name that `key` is filed under.
+fn filed<K: Clone + PartialEq>(names: &BTreeMap<K, K>, key: &K) -> K {
+    names.iter().find(|(_, named)| *named == key).map_or(key, |(name, _)| name).clone()
 }
 
 impl Client {
-    /// Writes a new folder with the heads of some Flows, each under a name, or of all under their keys.
-    pub fn export_documents(&self, folder: &Path, names: &BTreeMap<FlowKey, FlowKey>) -> Result<(), Faults> {
-        let keys: std::collections::BTreeSet<_> = names.values().collect();
-        let documents: Documents =
-            self.ask(Method::GET, &format!("/documents{}", flows_query(keys)), Payload::Nothing)?;
-        let name = |key: &FlowKey| {
-            names.iter().find(|(_, named)| *named == key).map_or(key, |(name, _)| name).clone()
-        };
+    /// Writes a new folder with the heads of some Flows and Reports, each under a name, or of all under their keys.
+    pub fn export_documents(
+        &self,
+        folder: &Path,
+        names: &BTreeMap<FlowKey, FlowKey>,
+        report_names: &BTreeMap<ReportKey, ReportKey>,
+    ) -> Result<(), Faults> {
+        let route = format!("/documents{}", chosen_query(names.values(), report_names.values()));
+        let documents: Documents = self.ask(Method::GET, &route, Payload::Nothing)?;
         let flows: BTreeMap<_, _> =
-            documents.flows.iter().map(|flow| (name(&flow.flow_key), json::readable(flow))).collect();
+            documents.flows.iter().map(|flow| (filed(names, &flow.flow_key), json::readable(flow))).collect();
+        let reports: BTreeMap<_, _> =
+            documents.reports.iter().map(|it| (filed(report_names, it.key()), json::readable(it))).collect();
+        let attachments: BTreeSet<_> =
+            documents.reports.iter().flat_map(ReportDocument::files).map(|file| file.src).collect();
         let subflows: Vec<_> = documents.subflows.iter().map(json::readable).collect();
         let index = Index {
             schema_version: 1,
             flows: flows.iter().map(|(name, bytes)| (name.clone(), Digest::of_bytes(bytes))).collect(),
             functions: documents.functions.iter().map(ProjectFunction::version_ref).collect(),
             subflows: subflows.iter().map(Digest::of_bytes).collect(),
+            reports: reports.iter().map(|(name, bytes)| (name.clone(), Digest::of_bytes(bytes))).collect(),
             dependencies: documents.pinned(),
             source: documents.source,
         };
@@ -82,12 +111,31 @@ impl Client {
             for (revision_ref, bytes) in index.subflows.iter().zip(&subflows) {
                 files::write_under(&subflow_path(new, *revision_ref), bytes)?;
             }
+            reports
+                .iter()
+                .try_for_each(|(name, bytes)| files::write_under(&report_path(new, name), bytes))?;
+            for src in attachments {
+                files::write_under(&attachment_path(new, src), "")?;
+                self.download(src, &attachment_path(new, src)).map_err(std::io::Error::other)?;
+            }
             std::fs::write(new.join(INDEX), json::readable(&index))
         })?)
     }
 
     pub fn import_documents(&self, folder: &Path, options: ImportOptions) -> Result<Imported, Faults> {
-        let documents = json::compact(&read_folder(folder)?);
+        let documents = read_folder(folder)?;
+        for src in documents
+            .reports
+            .iter()
+            .flat_map(ReportDocument::files)
+            .map(|file| file.src)
+            .collect::<BTreeSet<_>>()
+        {
+            let path = attachment_path(folder, src);
+            matching(self.upload(Payload::File(&path))?, src)
+                .map_err(|fault| fault.located(&path.to_string_lossy()))?;
+        }
+        let documents = json::compact(&documents);
         self.ask(Method::POST, &format!("/documents{}", import_query(options)), Payload::Json(&documents))
     }
 }
@@ -103,13 +151,14 @@ pub fn read_folder(folder: &Path) -> Result<Documents, Faults> {
         (tree.get("schemaVersion") == Some(&Json::Int(1))).then_some(()).ok_or(newer.at("/schemaVersion"))?;
         json::from_tree(&tree)
     })?;
-    let matching = |found: Digest, listed: Digest| {
-        let changed =
-            || Diagnostic::new(Code::StorageDamaged, format!("this is not the {listed} that {INDEX} lists"));
-        (found == listed).then_some(()).ok_or_else(|| changed().help("it has been edited; export it again"))
-    };
     let (mut documents, mut faults) = (
-        Documents { source: index.source, flows: Vec::new(), functions: Vec::new(), subflows: Vec::new() },
+        Documents {
+            source: index.source,
+            flows: Vec::new(),
+            functions: Vec::new(),
+            subflows: Vec::new(),
+            reports: Vec::new(),
+        },
         Faults::default(),
     );
     let mut read_flow = |path: std::path::PathBuf, revision_ref: Digest| {
@@ -125,6 +174,13 @@ pub fn read_folder(folder: &Path) -> Result<Documents, Faults> {
     documents
         .subflows
         .extend(index.subflows.iter().filter_map(|listed| read_flow(subflow_path(folder, *listed), *listed)));
+    for (name, listed) in index.reports {
+        documents.reports.extend(faults.note(files::decode(&report_path(folder, &name), |bytes| {
+            let report = ReportDocument::decode(bytes)?;
+            matching(Digest::of_bytes(report.encode()?), listed)?;
+            Ok(report)
+        })));
+    }
     for version_ref in index.functions {
         documents.functions.extend(faults.note(files::decode(
             &function_path(folder, version_ref),
@@ -136,4 +192,10 @@ pub fn read_folder(folder: &Path) -> Result<Documents, Faults> {
         )));
     }
     faults.or(documents)
+}
+
+fn matching(found: Digest, listed: Digest) -> Result<(), Diagnostic> {
+    let changed =
+        || Diagnostic::new(Code::StorageDamaged, format!("this is not the {listed} that {INDEX} lists"));
+    (found == listed).then_some(()).ok_or_else(|| changed().help("it has been edited; export it again"))
 }

@@ -61,6 +61,7 @@ impl IntoResponse for Refused {
                 Code::CommandConflict
                 | Code::FlowHeadAlreadyExists
                 | Code::FunctionVersionMismatch
+                | Code::ReportHeadAlreadyExists
                 | Code::RuntimeIncompatible
                 | Code::StaleRevision,
             ) => StatusCode::CONFLICT,

@@ -126,18 +126,19 @@ fn is_legacy_yaml(bytes: &[u8]) -> bool {
     version.is_some_and(|version| !version.is_empty() && version.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
+pub(crate) fn unsupported(what: &str, found: Option<&Json<'_>>, supported: &[impl Serialize]) -> Diagnostic {
+    let found_text = found.map_or("missing".into(), Json::described);
+    Diagnostic::new(
+        Code::SchemaUnsupportedVersion,
+        format!("{what} is {found_text}, which this release cannot read"),
+    )
+    .param("found", found.filter(|found| matches!(found, Json::Int(_))))
+    .param("supported", supported)
+    .help("open it with a newer PipelineXLab; the file is left as it is")
+}
+
 /// Versions come before every other check, so that nobody is told to delete a newer release's members.
 fn unsupported_version(tree: &Json<'_>) -> Option<Diagnostic> {
-    let fault = |what: &str, found: Option<&Json<'_>>, supported: &[u32]| {
-        let found_text = found.map_or("missing".into(), Json::described);
-        Diagnostic::new(
-            Code::SchemaUnsupportedVersion,
-            format!("{what} is {found_text}, which this release cannot read"),
-        )
-        .param("found", found.filter(|found| matches!(found, Json::Int(_))))
-        .param("supported", supported)
-        .help("open it with a newer PipelineXLab; the file is left as it is")
-    };
     match (tree, tree.get("schemaVersion")) {
         (Json::Object(_), Some(Json::Int(2))) => {
             tree.get("presentation")?.get("viewers")?.members().iter().find_map(|(key, viewer)| {
@@ -146,11 +147,11 @@ fn unsupported_version(tree: &Json<'_>) -> Option<Diagnostic> {
                     .filter(|it| it.get("key").and_then(Json::as_str) == Some("core.result"))?;
                 let version = renderer.get("version").filter(|version| **version != Json::Int(1))?;
                 let path = format!("{}/renderer/version", Path::Root("/presentation/viewers").key(key));
-                Some(fault("the version of `core.result`", Some(version), &[1]).at(path))
+                Some(unsupported("the version of `core.result`", Some(version), &[1]).at(path))
             })
         }
         (Json::Object(_), Some(Json::Int(1))) => None,
-        (Json::Object(_), found) => Some(fault("`schemaVersion`", found, &[1, 2]).at("/schemaVersion")),
+        (Json::Object(_), found) => Some(unsupported("`schemaVersion`", found, &[1, 2]).at("/schemaVersion")),
         _ => None,
     }
 }

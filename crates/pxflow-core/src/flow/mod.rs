@@ -10,6 +10,7 @@ mod subflows;
 mod wiring;
 
 pub use change::*;
+pub(crate) use codec::unsupported;
 pub use codec::{DetectedFormat, Flow, MAX_DOCUMENT_BYTES, Recovery, Undecodable};
 pub use document::*;
 pub use draft::Draft;

@@ -93,3 +93,16 @@ fn close(schema: &mut Schema) {
         schema.remove("anyOf");
     }
 }
+
+/// The schema of a member that the specification has written as null when it has no value.
+pub(crate) struct Nullable<T>(std::marker::PhantomData<T>);
+
+impl<T: JsonSchema> JsonSchema for Nullable<T> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        format!("Nullable{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        schemars::json_schema!({"anyOf": [{"type": "null"}, generator.subschema_for::<T>()]})
+    }
+}

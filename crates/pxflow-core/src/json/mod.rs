@@ -6,6 +6,7 @@ mod tree;
 mod walk;
 mod write;
 
+pub(crate) use closed::Nullable;
 pub use closed::generator;
 pub use closed::{check, decode, from_tree};
 pub(crate) use closed::{decode_apart, read, read_and_interpret};

@@ -130,26 +130,35 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// A union is of constant strings, or of objects told apart by their `kind`.
+/// A union is of constant strings, or of objects told apart by their `kind` or, in a Report's text, their `type`.
 fn choose<'a>(json: &Json<'_>, union: &'a Value) -> Result<&'a Value, Diagnostic> {
     let options = || union["oneOf"].as_array().into_iter().flatten();
     let is_tagged = options().any(|option| option["type"] == "object");
-    let tags = |option: &'a Value| constants(if is_tagged { &option["properties"]["kind"] } else { option });
+    let name = if is_tagged && options().all(|option| option["properties"]["kind"].is_null()) {
+        "type"
+    } else {
+        "kind"
+    };
+    let tags = |option: &'a Value| constants(if is_tagged { &option["properties"][name] } else { option });
     let (found, at) = match (is_tagged, json) {
-        (true, Json::Object(_)) => (json.get("kind"), "/kind"),
+        (true, Json::Object(_)) => (json.get(name), format!("/{name}")),
         (true, _) => return Err(invalid(format!("expected a JSON object, found {}", json.described()))),
-        (false, _) => (Some(json), ""),
+        (false, _) => (Some(json), String::new()),
     };
     let tag = found.and_then(Json::as_str);
     let chosen = options().find(|option| tags(option).any(|known| Some(known) == tag));
-    chosen.ok_or_else(|| unknown_choice(found, options().flat_map(tags)).at(at))
+    chosen.ok_or_else(|| {
+        match found {
+            Some(found) => unknown_choice(found, options().flat_map(tags)),
+            None => invalid(format!("the member `{name}` is missing")).suggest("", options().flat_map(tags)),
+        }
+        .at(at)
+    })
 }
 
-fn unknown_choice<'a>(found: Option<&Json<'_>>, choices: impl Iterator<Item = &'a str>) -> Diagnostic {
-    let message = found.map_or("the member `kind` is missing".into(), |found| {
-        format!("{} is not one of the choices here", found.described())
-    });
-    invalid(message).suggest(found.and_then(Json::as_str).unwrap_or_default(), choices)
+fn unknown_choice<'a>(found: &Json<'_>, choices: impl Iterator<Item = &'a str>) -> Diagnostic {
+    invalid(format!("{} is not one of the choices here", found.described()))
+        .suggest(found.as_str().unwrap_or_default(), choices)
 }
 
 fn in_range(number: f64, schema: &Value) -> Result<(), Diagnostic> {
@@ -170,7 +179,7 @@ fn check_text(text: &str, schema: &Value) -> Result<(), Diagnostic> {
             Err(invalid(format!("this text is longer than {} characters", schema["maxLength"])))
         }
         _ if constants(schema).next().is_some() && !constants(schema).any(|known| known == text) => {
-            Err(unknown_choice(Some(&Json::Text(text.into())), constants(schema)))
+            Err(unknown_choice(&Json::Text(text.into()), constants(schema)))
         }
         _ => Ok(()),
     }

@@ -153,6 +153,8 @@ pub struct Batch {
     pub has_effects: bool,
     pub created_at_micros: i64,
     pub counts: Counts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<crate::report::ReportOrigin>,
 }
 
 /// How many cases there are, by the state of each one's current Run.

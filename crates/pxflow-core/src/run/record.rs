@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use super::{Approval, Attempt, AttemptState, History, Membership, Reason, Reuse, RunState, WireValue};
 use crate::environment::Environment;
 use crate::flow::NodeTarget;
+use crate::report::{Projection, ProjectionState, ReportOrigin};
 use crate::{Digest, Faults, FlowKey, NodePath, PortKey, RunRef, SnapshotRef};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -25,6 +26,12 @@ pub struct Run {
     pub refresh: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub batch: Option<Membership>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<ReportOrigin>,
+    /// Null, unless it is a Report's.
+    #[serde(default)]
+    #[schemars(with = "crate::json::Nullable<Projection>")]
+    pub projection: Option<Projection>,
     pub state: RunState,
     pub history: History,
     /// It has effects, and stays queued until someone approves it.
@@ -70,6 +77,8 @@ impl Run {
             reason: Reason::User,
             refresh: false,
             batch: None,
+            report: None,
+            projection: None,
             state: history.state(),
             history,
             awaits_approval: false,
@@ -82,6 +91,21 @@ impl Run {
             progress: Vec::new(),
             snapshot: None,
         }
+    }
+
+    /// The same Run, as a Report's connection starts it.
+    pub fn of_report(self, report: Option<ReportOrigin>) -> Self {
+        Self { projection: report.as_ref().map(|_| Projection::pending()), report, ..self }
+    }
+
+    pub fn set_projection(&mut self, projection: Projection) {
+        self.projection = Some(Projection { snapshot_ref: self.result_snapshot_ref.clone(), ..projection });
+    }
+
+    /// Whether it has ended, and its Report has yet to take or refuse its results.
+    pub fn awaits_projection(&self) -> bool {
+        self.state.is_terminal()
+            && self.projection.as_ref().is_some_and(|it| it.state == ProjectionState::Pending)
     }
 
     /// Shows those that its Tasks do not already tell of.

@@ -6,10 +6,11 @@ use std::fs;
 const MAP: &[(&str, &str)] = &[
     ("crates/pxflow-core", ""),
     ("crates/pxflow-package", "ed25519-dalek pxflow-core zip"),
+    ("crates/pxflow-report", "pxflow-core typst"),
     ("crates/pxflow-sandbox", "pxflow-core tokio wasmtime wasmtime-wasi zip"),
     ("crates/pxflow-sheets", "pxflow-core zip"),
     ("crates/pxflow-store", "pxflow-core rusqlite rusty-s3 tokio tokio-postgres"),
-    ("crates/pxflow-runtime", "pxflow-core pxflow-package pxflow-sandbox pxflow-store tokio"),
+    ("crates/pxflow-runtime", "pxflow-core pxflow-package pxflow-report pxflow-sandbox pxflow-store tokio"),
     ("host", "axum pxflow-core pxflow-package pxflow-runtime pxflow-sheets tokio"),
     ("crates/pxflow-python", "pxflow-core pxflow-sheets pxlab pyo3"),
 ];

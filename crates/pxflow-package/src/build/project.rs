@@ -5,6 +5,7 @@ use std::io::{Cursor, Seek, Write};
 
 use pxflow_core::flow::{Flow, FlowDocument};
 use pxflow_core::function::ProjectFunction;
+use pxflow_core::report::ReportDocument;
 use pxflow_core::{Code, Diagnostic, Digest, Faults, Project};
 use serde_json::json;
 
@@ -21,6 +22,9 @@ pub struct ProjectBuilder {
     pub flows: Vec<Flow>,
     /// The revisions that they pin as Subflows.
     pub subflows: Vec<FlowDocument>,
+    pub reports: Vec<ReportDocument>,
+    /// The files that they show, by their digests.
+    pub attachments: BTreeMap<Digest, Source>,
     /// The Function versions that the Flows pin.
     pub project_functions: Vec<ProjectFunction>,
     /// Must hold no secret, grant or host path.
@@ -40,6 +44,8 @@ impl ProjectBuilder {
             source,
             flows: Vec::new(),
             subflows: Vec::new(),
+            reports: Vec::new(),
+            attachments: BTreeMap::new(),
             project_functions: Vec::new(),
             settings: json!({}),
             packages: Vec::new(),
@@ -74,6 +80,13 @@ impl ProjectBuilder {
             let path = layout::DOCUMENTS.path(flow.flow_key.as_str());
             assembly.add_document(&path, flow.document())?;
             documents.insert(path, Digest::of_bytes(flow.encode()));
+        }
+        for report in &self.reports {
+            let path = layout::REPORTS.path(report.key().as_str());
+            documents.insert(path.clone(), assembly.add_document(&path, report)?);
+        }
+        for (src, source) in &self.attachments {
+            assembly.add_file(&layout::attachment_path(*src), source)?;
         }
         for (path, source) in &self.files {
             assembly.add_file(path, source)?;

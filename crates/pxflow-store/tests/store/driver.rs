@@ -198,6 +198,7 @@ impl Driver {
         let cases = ["a", "b", "c"].map(|key| (self.new_case(key.parse().unwrap()), inputs.clone()));
         cases.iter().for_each(|(case, _)| self.note_case(case.key.clone(), &case.run_ref));
         let batch = Batch {
+            report: None,
             batch_key: "batch".parse().unwrap(),
             generation: 1,
             flow_key: "flow".parse().unwrap(),

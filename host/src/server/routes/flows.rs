@@ -73,7 +73,7 @@ pub async fn upload_artifact(app: App, Named(project): Named<Project>, body: axu
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ArtifactName {
-    artifact_ref: Digest,
+    pub artifact_ref: Digest,
 }
 
 pub async fn artifact(app: App, Named(project): Named<Project>, Named(name): Named<ArtifactName>) -> Answer {

@@ -6,6 +6,7 @@ mod batches;
 mod flows;
 mod packages;
 mod process;
+mod reports;
 mod runs;
 mod table;
 

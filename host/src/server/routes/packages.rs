@@ -1,7 +1,7 @@
 //! Routes for a Project's packages, and for moving its work.
 
-use pxflow_core::{Diagnostic, FlowKey, Project};
-use pxflow_runtime::ImportOptions;
+use pxflow_core::{Diagnostic, Project};
+use pxflow_runtime::{Chosen, ImportOptions};
 use serde::Deserialize;
 use tokio::task::block_in_place;
 
@@ -20,12 +20,17 @@ pub struct Options {
     query: String,
     /// Keys, with commas between them.
     flows: String,
+    /// Likewise. With neither, all are taken.
+    reports: String,
     without_packages: bool,
 }
 
 impl Options {
-    fn flow_keys(&self) -> Result<Vec<FlowKey>, Diagnostic> {
-        self.flows.split_terminator(',').map(str::parse).collect()
+    fn chosen(&self) -> Result<Chosen, Diagnostic> {
+        Ok(Chosen {
+            flows: self.flows.split_terminator(',').map(str::parse).collect::<Result<_, _>>()?,
+            reports: self.reports.split_terminator(',').map(str::parse).collect::<Result<_, _>>()?,
+        })
     }
 }
 
@@ -72,7 +77,7 @@ pub async fn export_project(
     Named(project): Named<Project>,
     Search(options): Search<Options>,
 ) -> Answer {
-    let (keys, embed) = (options.flow_keys()?, !options.without_packages);
+    let (keys, embed) = (options.chosen()?, !options.without_packages);
     file_response(Ok(block_in_place(|| app.service.export_project(&app.caller, &project, &keys, embed))?))
 }
 
@@ -91,7 +96,7 @@ pub async fn export_documents(
     Named(project): Named<Project>,
     Search(options): Search<Options>,
 ) -> Answer {
-    let keys = options.flow_keys()?;
+    let keys = options.chosen()?;
     answer(&block_in_place(|| app.service.export_documents(&app.caller, &project, &keys))?)
 }
 

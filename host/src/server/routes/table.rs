@@ -10,19 +10,20 @@ use pxflow_core::component::CatalogEntry;
 use pxflow_core::environment::{Lock, SetLock};
 use pxflow_core::flow::{ApplyFlowChange, FlowChange, FlowDocument, FlowPlan, Release, SaveFlow};
 use pxflow_core::limits::Policy;
+use pxflow_core::report::{ApplyReportChange, PdfArtifact, ReportChange, ReportHead};
 use pxflow_core::run::{
     Batch, BatchCommand, CaseOutcome, CasesCommand, Governing, Reconcile, Run, RunCommand, RunSummary,
     WireValue,
 };
-use pxflow_core::{Faults, Project};
+use pxflow_core::{Faults, Project, ReportKey};
 use pxflow_runtime::{
-    Documents, Identity, ImportOptions, Imported, InstalledRelease, OpenedFlow, Page, TrustView, Usage, View,
-    Window,
+    Documents, Identity, ImportOptions, Imported, InstalledRelease, OpenedFlow, Page, PagePlan,
+    ReportApplied, Revision, TrustView, Usage, View, Window,
 };
 use serde_json::Value;
 
 use super::batches::Generation;
-use super::{Wait, accounts, administration, batches, flows, packages, process, runs};
+use super::{Wait, accounts, administration, batches, flows, packages, process, reports, runs};
 use crate::protocol::Status;
 use crate::server::operation::{FILE, Operation, on};
 
@@ -92,6 +93,22 @@ pub fn operations() -> Vec<Operation> {
             .does("Upload a file").needs(Execute).takes_file(),
         on("artifact", "GET PROJECT/artifacts/{artifactRef}", flows::artifact)
             .does("Download a file").needs(ReadArtifact).gives_raw(FILE),
+        on("planReportChange", "POST /v1/report-changes/plan", reports::plan)
+            .does("Check a change to a Report, and change nothing").needs(WriteReport).takes::<ReportChange>().gives::<FlowPlan>(),
+        on("applyReportChange", "POST /v1/report-changes/apply", reports::apply)
+            .does("Edit a Report and run its connections; running alone needs only run.execute").needs(WriteReport).takes::<ApplyReportChange>().gives::<ReportApplied>(),
+        on("listReports", "GET PROJECT/reports", reports::list)
+            .does("The keys of the Reports").needs(ReadReport).asks::<reports::After>().gives::<Vec<ReportKey>>(),
+        on("readReport", "GET PROJECT/reports/{reportKey}", reports::read)
+            .does("A revision of a Report").needs(ReadReport).asks::<Revision>().gives::<ReportHead>(),
+        on("reportHtml", "GET PROJECT/reports/{reportKey}/html", reports::html)
+            .does("A Report as one page").needs(ReadReport).asks::<reports::Exact>().gives_raw("text/html"),
+        on("reportPdf", "GET PROJECT/reports/{reportKey}/pdf", reports::pdf)
+            .does("A Report as a PDF").needs(ReadReport).asks::<reports::Exact>().gives_raw("application/pdf"),
+        on("reportPages", "GET PROJECT/reports/{reportKey}/pages", reports::pages)
+            .does("The blocks that begin on each page of that").needs(ReadReport).asks::<reports::Exact>().gives::<Vec<PagePlan>>(),
+        on("exportPaper", "POST PROJECT/artifacts/{artifactRef}/pdf", reports::export_paper)
+            .does("Make a PDF artifact of an Engineering Paper's document").needs(ReadArtifact).gives::<PdfArtifact>(),
         on("submitRun", "POST /v1/runs", runs::submit)
             .does("Start a Run").needs(Execute).asks::<Wait>().takes::<RunCommand>().gives::<Run>(),
         on("listRuns", "GET PROJECT/runs", runs::list)
@@ -165,7 +182,7 @@ pub fn operations() -> Vec<Operation> {
         on("importProject", "POST PROJECT/import", packages::import_project)
             .does("Bring in a .pxproject file").needs(InstallPackage).asks::<ImportOptions>().takes_file().gives::<Imported>(),
         on("exportDocuments", "GET PROJECT/documents", packages::export_documents)
-            .does("Flows with their Functions").needs(ReadFlow).asks::<packages::Options>().gives::<Documents>(),
+            .does("Flows and Reports, with their Functions").needs(ReadFlow).asks::<packages::Options>().gives::<Documents>(),
         on("importDocuments", "POST PROJECT/documents", packages::import_documents)
             .does("Bring those in").needs(WriteFlow).asks::<ImportOptions>().takes::<Documents>().gives::<Imported>(),
     ]
