@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -39,6 +38,9 @@ class ReportDocument:
     @property
     def revision_ref(self) -> str:
         """The digest of its canonical bytes."""
+        # Few scripts need it, and it takes milliseconds to import.
+        import hashlib
+
         return f"sha256:{hashlib.sha256(self._bytes).hexdigest()}"
 
     @property

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import mimetypes
 import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -148,6 +147,8 @@ class Section(Block):
         label: str | None = None,
     ) -> Attachment:
         """A file, which is copied into the Project now. Its path is not kept."""
+        import mimetypes
+
         if not isinstance(file, Artifact):
             file = Artifact.from_bytes(file) if isinstance(file, bytes) else Artifact.from_path(file)
         media_type = media_type or file.media_type or mimetypes.guess_type(file.path or "")[0]
