@@ -76,7 +76,9 @@ def reports(_: Path, scratch: Path) -> Findings:
 
     def peer(inputs: range) -> list[tuple[float, object]]:
         source = _long(client, inputs.start)[1].encode()
-        [(seconds, _)] = timed(lambda _: typst.compile(source, output=path, ignore_system_fonts=True))(inputs)
+        [(seconds, _)] = timed(
+            lambda _: typst.compile(source, output=path, ignore_system_fonts=True, pdf_tags=False)
+        )(inputs)
         return [(seconds, _pages(path))]
 
     yield Row(f"A PDF of {PAGES} pages", "Typst", 1 / 1.5, *alternate(ours, peer, 1))
