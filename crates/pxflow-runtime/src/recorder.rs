@@ -160,7 +160,8 @@ impl Recorder {
         };
         let (share, admitted) = (service.share(self.access.project(), permits.concurrency), Instant::now());
         let _turn = self.wait_for(&share.runs).await?;
-        if admitted.elapsed() > GRACE {
+        // Where turns are few, the one that it gets at once may have come free after it was checked.
+        if permits.concurrency.is_some() || admitted.elapsed() > GRACE {
             permits = self.admit_again(plan, None).await?;
         }
         if self.run.state == RunState::Queued {
