@@ -4,6 +4,7 @@ pub mod cli;
 pub mod client;
 pub mod files;
 pub mod home;
+mod mcp;
 pub mod pip;
 pub mod protocol;
 mod server;

@@ -12,7 +12,7 @@ pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// Every request from our client names the version of the API that it speaks.
 pub const VERSION_HEADER: &str = "pxlab-api-version";
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 pub const ACCEPTED_VERSIONS: RangeInclusive<u32> = 1..=VERSION;
 
 /// Any client may ask this of any supervisor, so its owner's may only ever gain members.

@@ -4,6 +4,7 @@
 pub mod access;
 pub mod account;
 pub mod capability;
+pub mod change;
 pub mod component;
 mod diagnostic;
 mod digest;

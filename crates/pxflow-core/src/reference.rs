@@ -93,7 +93,7 @@ impl FlowTarget {
 }
 
 impl Scope {
-    pub(crate) fn project(&self, owned: &str) -> Result<&Project, Diagnostic> {
+    pub fn project(&self, owned: &str) -> Result<&Project, Diagnostic> {
         match self {
             Self::Project { project } => Ok(project),
             Self::Dependency { .. } => Err(Diagnostic::new(

@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde_json::{Value, json};
 
 use crate::capability::SetGrant;
+use crate::change::{Apply, FunctionChange};
 use crate::component::Description;
 use crate::environment::Lock;
-use crate::flow::{ApplyFlowChange, FlowChange, FlowDocument, SaveFlow};
+use crate::flow::{FlowChange, FlowDocument, SaveFlow};
 use crate::function::FunctionDescriptor;
 use crate::report::{ApplyReportChange, PaperArtifact, ReportDocument};
 use crate::run::{Batch, BatchCommand, Reconcile, ResultSnapshot, Run, RunCommand};
@@ -25,7 +26,8 @@ pub fn all() -> Vec<(&'static str, Value)> {
         ("python-lock.v1.schema.json", of::<Lock>()),
         ("grant.v1.schema.json", of::<SetGrant>()),
         ("flow-change.v1.schema.json", of::<FlowChange>()),
-        ("flow-apply.v1.schema.json", of::<ApplyFlowChange>()),
+        ("flow-apply.v1.schema.json", of::<Apply<FlowChange>>()),
+        ("function-apply.v1.schema.json", of::<Apply<FunctionChange>>()),
         ("flow-save.v1.schema.json", of::<SaveFlow>()),
         ("run-command.v1.schema.json", of::<RunCommand>()),
         ("run.v1.schema.json", of::<Run>()),

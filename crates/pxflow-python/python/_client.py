@@ -19,7 +19,9 @@ from ._artifacts import uploader
 from ._batch import Batch
 from ._cases import form_of
 from ._documents import FlowDocument, document_of, revision_of
+from ._editing import Editing
 from ._native import BatchHandle, Cases, Connection, Draft, Request
+from ._plans import SavedFlow
 from ._program import program
 from ._reports import FlowConnection, Report, ReportDocument
 from ._run import Run
@@ -39,13 +41,6 @@ class RunOptions(TypedDict, total=False):
     """Compute every Node, and reuse no earlier result."""
 
 
-class SavedFlow(NamedTuple):
-    """The head of a Flow, after a save."""
-
-    revision_ref: str
-    generation: int
-
-
 class ImportedDocuments(NamedTuple):
     """What an import brought in."""
 
@@ -61,7 +56,7 @@ class ImportedDocuments(NamedTuple):
         return list(_imported(self.receipt, "reports"))
 
 
-class Client:
+class Client(Editing):
     """A connection to one Project. Without `url` or `PXLAB_URL` it uses the local supervisor."""
 
     __module__ = "pipelinexlab.px"
@@ -81,8 +76,8 @@ class Client:
         else:
             self._connection = Connection.server(workspace, project, url, token)
         self._workspace, self._project = workspace, project
-        # By Flow key: the document that this client saved last, and its revision.
-        self._saved: dict[str, tuple[FlowDocument, str]] = {}
+        self._scope = {"kind": "project", "workspaceKey": workspace, "projectKey": project}
+        self._saved = {}
 
     @property
     def workspace(self) -> str:
@@ -113,8 +108,7 @@ class Client:
         document = _own(flow)
         saved = self._saved.get(document.key)
         revision_ref = saved[1] if saved and saved[0] is document else self.save(document).revision_ref
-        scope = {"kind": "project", "workspaceKey": self._workspace, "projectKey": self._project}
-        return document, {"scope": scope, "flowKey": document.key, "revisionRef": revision_ref}
+        return document, {"scope": self._scope, "flowKey": document.key, "revisionRef": revision_ref}
 
     def _flow_at(self, key: str, revision_ref: str) -> FlowDocument:
         return revision_of(self._connection, key, revision_ref)

@@ -107,6 +107,17 @@ impl Connection {
         detached(py, || connect(Endpoint::Server(Address { url, token }), workspace, project))
     }
 
+    /// The JSON of a route's answer. A `route` that does not begin with `/v1` is of this Project.
+    #[pyo3(signature = (method, route, body=None))]
+    fn ask(&self, py: Python<'_>, method: &str, route: &str, body: Option<&[u8]>) -> PyResult<Vec<u8>> {
+        let method =
+            method.parse().map_err(|_| pyo3::exceptions::PyValueError::new_err("that is not a method"))?;
+        let body = body.map(String::from_utf8_lossy);
+        detached(py, || {
+            self.0.ask_json(method, route, body.as_deref().map_or(Payload::Nothing, Payload::Json))
+        })
+    }
+
     fn create_project(&self, py: Python<'_>) -> PyResult<bool> {
         detached(py, || self.0.create_project())
     }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use pxflow_core::component::{CatalogEntry, Description};
 use pxflow_core::environment::{Lock, Selection};
-use pxflow_core::flow::Draft;
+use pxflow_core::flow::{Draft, SourceFile};
 use pxflow_core::limits::Allowance;
 use pxflow_core::{Code, Diagnostic, Digest, Faults, json};
-use pxflow_sandbox::{Body, Kind, Outcome, Python, compiler};
+use pxflow_sandbox::{Body, Kind, Outcome, Python, SOURCE_FOLDER, compiler};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -42,10 +42,6 @@ impl Authoring {
         self.0.python(if science { Kind::Science } else { Kind::Core }).await.map(drop)
     }
 
-    async fn python(&self, selection: Selection, libraries: &dyn Libraries) -> Result<Python, Diagnostic> {
-        self.0.python_for(&Kind::environment(selection), &|wheel| libraries.fetch(wheel)).await
-    }
-
     /// Evaluates `file` in a sandbox that can read its `folder` and nothing else.
     pub async fn declare(
         &self,
@@ -55,24 +51,16 @@ impl Authoring {
         libraries: &dyn Libraries,
         show: Show<'_>,
     ) -> Result<Draft, Faults> {
-        let scan = async |python: &Python| {
-            let names = answer(python.scan(folder, file).await, file, show)?;
-            Ok::<Vec<String>, Faults>(
-                serde_json::from_slice(&names).map_err(|error| failure::of_host(&error))?,
-            )
-        };
-        let mut python = self.0.python(Kind::Core).await?;
-        let mut imports = scan(&python).await?;
-        if !imports.is_empty() {
-            python = self.python(libraries.lock()?.select(&imports), libraries).await?;
-            // Only where the libraries are can their modules be told from their other names.
-            imports = scan(&python).await?;
-        }
-        Draft::materialize(&answer(
-            python.describe(folder, file, flow_key, &libraries.owner(), &imports).await,
-            file,
-            show,
-        )?)
+        let request = serde_json::json!({"file": file, "flowKey": flow_key});
+        let mut draft =
+            Draft::materialize(&self.0.evaluate(folder, "describe", request, libraries, show).await?)?;
+        // The guest knows its folder by another name.
+        draft.file = draft
+            .file
+            .filter(|it| it.folder == SOURCE_FOLDER)
+            .zip(folder.to_str())
+            .map(|(it, folder)| SourceFile { folder: folder.into(), ..it });
+        Ok(draft)
     }
 
     /// What a Python package's `entry` offers, and its Flows. `folder` holds its `content/`.
@@ -90,7 +78,7 @@ impl Authoring {
             flows: Vec<&'a RawValue>,
         }
         let lock = libraries.lock()?;
-        let python = self.python(lock.select_all(), libraries).await?;
+        let python = self.0.python_with(lock.select_all(), libraries).await?;
         let answer = answer(python.describe_package(folder, entry).await, entry, show)?;
         let Described { description, flows } = serde_json::from_slice(&answer).map_err(|error| {
             Diagnostic::new(Code::DeclarationInvalid, format!("cannot read what {entry} declares: {error}"))
@@ -142,6 +130,40 @@ impl Authoring {
             "the catalog",
             &|_| {},
         )
+    }
+}
+
+impl Workers {
+    async fn python_with(
+        &self,
+        selection: Selection,
+        libraries: &dyn Libraries,
+    ) -> Result<Python, Diagnostic> {
+        self.python_for(&Kind::environment(selection), &|wheel| libraries.fetch(wheel)).await
+    }
+
+    /// Does a `task` that evaluates the `file` of `request`, in a sandbox that can read its `folder` and nothing else.
+    pub(crate) async fn evaluate(
+        &self,
+        folder: &Path,
+        task: &str,
+        request: serde_json::Value,
+        libraries: &dyn Libraries,
+        show: Show<'_>,
+    ) -> Result<Vec<u8>, Faults> {
+        let file = &request["file"].as_str().unwrap_or_default().to_owned();
+        let scan = |outcome| -> Result<Vec<String>, Faults> {
+            Ok(serde_json::from_slice(&answer(outcome, file, show)?)
+                .map_err(|error| failure::of_host(&error))?)
+        };
+        let mut python = self.python(Kind::Core).await?;
+        let mut imports = scan(python.scan(folder, file).await)?;
+        if !imports.is_empty() {
+            python = self.python_with(libraries.lock()?.select(&imports), libraries).await?;
+            // Only where the libraries are can their modules be told from their other names.
+            imports = scan(python.scan(folder, file).await)?;
+        }
+        answer(python.evaluate(folder, task, request, &libraries.owner(), &imports).await, file, show)
     }
 }
 

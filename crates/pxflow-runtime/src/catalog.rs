@@ -55,11 +55,16 @@ impl Catalog {
                 Diagnostic::new(Code::TargetNotFound, message).at("/target").help("save the Flow first")
             })?;
         let resolved = Arc::new(Resolving::new(self, store, access, &Unsaved::default()).root(document)?);
+        self.keep(access.project(), revision_ref, resolved.clone());
+        Ok(resolved)
+    }
+
+    /// Of a revision that is saved.
+    pub fn keep(&self, project: &Project, revision_ref: Digest, resolved: Arc<Resolved>) {
         // A missing package may be installed at any moment.
         if resolved.is_whole {
-            lock(&self.flows).put(cache_key, resolved.clone());
+            lock(&self.flows).put((project.clone(), revision_ref), resolved);
         }
-        Ok(resolved)
     }
 
     pub fn outline(

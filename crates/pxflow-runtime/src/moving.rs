@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 
 use pxflow_core::access::{Authorized, Permission};
+use pxflow_core::change::{Actor, Surface};
 use pxflow_core::environment::Pin;
 use pxflow_core::flow::{Flow, FlowDocument, Release, SaveFlow, pinned_below};
 use pxflow_core::function::ProjectFunction;
@@ -261,11 +262,8 @@ impl Service {
                 let source_ref = Digest::of_bytes(Flow::new(document.clone(), &|_| Ok(None))?.encode());
                 let mut save = documents.with_all_it_pins(document);
                 save.settle_in(project, |_| None);
-                let change = save.change(project.clone(), head.as_ref());
-                let planned = self.plan(access, &change, head.as_ref(), incoming.clone())?;
-                if !options.replace
-                    && head.is_some_and(|head| head.revision_ref != planned.plan.new_revision_ref)
-                {
+                let planned = self.plan_save(access, save, head.as_ref(), incoming.clone())?;
+                if !options.replace && head.is_some() && planned.is_new() {
                     let fault = Diagnostic::new(
                         Code::FlowHeadAlreadyExists,
                         format!("{project} already has a different Flow `{key}`"),
@@ -276,7 +274,7 @@ impl Service {
                     source_artifact_id: format!("{}/flows/{key}", documents.source),
                     source_revision_ref: source_ref,
                     destination_artifact_id: format!("{project}/flows/{key}"),
-                    destination_revision_ref: planned.plan.new_revision_ref,
+                    destination_revision_ref: planned.result.revision_ref,
                 });
                 Ok(self.stage(planned)?)
             });
@@ -289,7 +287,8 @@ impl Service {
             block_in_place(|| self.plan_reports(access, &documents, (&incoming, &brings), options.replace));
         let arriving = faults.note(arriving).unwrap_or_default();
         faults.or(())?;
-        staged.extend(arriving.flows.into_values());
+        // The heads come last, so that their Functions are the current ones.
+        staged.splice(..0, arriving.flows.into_values());
         for (report, (source_ref, next)) in documents.reports.iter().zip(&arriving.reports) {
             mappings.push(ArtifactMapping {
                 source_artifact_id: format!("{}/reports/{}", documents.source, report.key()),
@@ -314,14 +313,15 @@ impl Service {
         let receipt = operation.receipt(mint("import"), digest, outcome);
         let records =
             [operation.derivation_operation_id.clone(), json::compact(&operation), json::compact(&receipt)];
+        let provenance = Actor::from(access.principal()).provenance(Surface::Api, digest, digest);
         let written = self.write(access, move |writer| {
             releases.iter().try_for_each(|release| release.write(writer))?;
-            staged.iter().try_for_each(|staged| staged.write(writer))?;
+            staged.iter().try_for_each(|staged| staged.write(writer, &provenance))?;
             files.iter().try_for_each(|file| writer.add_artifact(file))?;
-            reports.iter().try_for_each(|(_, next)| next.save(writer))?;
+            reports.iter().try_for_each(|(_, next)| next.save(writer, &provenance))?;
             writer.add_derivation(&records[0], &records[1], &records[2]).map(|()| staged)
         });
-        written.await?.into_iter().for_each(|staged| self.forget_moved(project, staged));
+        written.await?.into_iter().for_each(|staged| self.note_saved(project, staged));
         let is_active =
             |release: &Release| self.stored_release(access, release).is_ok_and(|stored| stored.is_active);
         Ok(Imported { receipt, needed: needed.into_iter().filter(|release| !is_active(release)).collect() })
@@ -349,6 +349,6 @@ impl Documents {
             keys.contains(&function.descriptor.function_key) && pins.contains(&function.target())
         };
         let functions = self.functions.iter().filter(is_pinned).cloned().collect();
-        SaveFlow { document: flow.clone(), functions, subflows }
+        SaveFlow { document: flow.clone(), functions, subflows, source_file: None }
     }
 }

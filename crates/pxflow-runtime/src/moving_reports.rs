@@ -68,11 +68,10 @@ impl Service {
                     if !arriving.flows.contains_key(old) {
                         let mut save = documents.with_all_it_pins(flow);
                         save.settle_in(project, |_| None);
-                        let planned =
-                            self.plan(access, &save.change(project.clone(), None), None, incoming.clone())?;
+                        let planned = self.plan_save(access, save, None, incoming.clone())?;
                         arriving.flows.insert(*old, self.stage(self.only_pinned(access, planned)?)?);
                     }
-                    let new = arriving.flows[old].plan.new_revision_ref;
+                    let new = arriving.flows[old].result.revision_ref;
                     report.pin_again(
                         &connection.connection_key,
                         FlowTarget::in_project(project.clone(), flow_key.clone(), new),
@@ -83,8 +82,7 @@ impl Service {
                     .filter(|file| !brings(file))
                     .try_for_each(|file| self.check_file(access, &file))?;
                 let head = self.store.read(access, |reader| reader.report_head(report.key()))?;
-                let next =
-                    self.next_revision(report.key(), head, &report.encode()?, report.authored_digest())?;
+                let next = self.next_revision(&report, head, &report.encode()?, report.authored_digest())?;
                 if head.is_some() && next.is_new() && !may_replace {
                     let fault = Diagnostic::new(
                         Code::ReportHeadAlreadyExists,

@@ -73,7 +73,7 @@ impl Service {
                     .map(|group| Ok((self.judge(access, &head, &mut report, &group)?, group)));
                 let verdicts = verdicts.collect::<Result<Vec<_>, Faults>>()?;
                 Ok::<_, Faults>((
-                    self.next_revision(key, Some(head), &report.encode()?, head.authored_digest)?,
+                    self.next_revision(&report, Some(head), &report.encode()?, head.authored_digest)?,
                     verdicts,
                 ))
             })?;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use pxflow_core::access::{Authorized, Permission};
-use pxflow_core::flow::FlowPlan;
+use pxflow_core::change::{Actor, AuthoringProvenance, Diff, Impact, Listing, Plan, Stage, check_planned};
 use pxflow_core::report::{
-    ApplyReportChange, Connection, Edited, Marks, ReportChange, ReportDocument, ReportHead,
+    ApplyReportChange, Connection, Edited, Marks, ReportChange, ReportCommand, ReportDocument, ReportHead,
 };
 use pxflow_core::run::{Batch, Run};
 use pxflow_core::{Code, Diagnostic, Digest, Faults, PrincipalRef, Project, ReportKey, json};
@@ -16,7 +16,7 @@ use tokio::task::block_in_place;
 use crate::Service;
 use crate::resolving::Resolved;
 use crate::runs::check_limit;
-use crate::saving::{MAX_SAVE_TRIES, command_conflict};
+use crate::saving::MAX_SAVE_TRIES;
 
 #[derive(Clone, Copy, Default, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -30,7 +30,7 @@ pub struct Revision {
 #[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ReportApplied {
     #[serde(flatten)]
-    pub plan: FlowPlan,
+    pub plan: Plan,
     /// In the order of their commands. Each is on disk.
     pub runs: Vec<Arc<Run>>,
     pub batches: Vec<Batch>,
@@ -38,7 +38,9 @@ pub struct ReportApplied {
 
 /// The next generation of a Report, ready for a write.
 pub(crate) struct NextRevision {
-    key: ReportKey,
+    pub key: ReportKey,
+    listing: Listing,
+    head: Option<ReportRevision>,
     pub revision: ReportRevision,
     /// `None` if the head already has these bytes.
     document: Option<Object>,
@@ -49,24 +51,28 @@ impl NextRevision {
         self.document.is_some()
     }
 
-    /// A conflict if the head has moved.
+    /// For a projection's. A conflict if the head has moved.
     pub fn write(&self, writer: &Writer<'_>) -> Result<(), Error> {
-        let ReportRevision { generation, authored_digest, .. } = self.revision;
-        self.document.iter().try_for_each(|document| {
-            writer.add_report_revision(&self.key, generation, document, authored_digest)
-        })
+        self.add(writer, None)
     }
 
-    /// The same, for a revision that a person made.
-    pub fn save(&self, writer: &Writer<'_>) -> Result<(), Error> {
-        let detail = serde_json::json!({"reportKey": self.key, "revisionRef": self.revision.revision_ref});
-        self.write(writer)
-            .and_then(|()| self.document.iter().try_for_each(|_| writer.audit("report.save", &detail)))
+    /// The same, for a revision that someone made.
+    pub fn save(&self, writer: &Writer<'_>, provenance: &AuthoringProvenance) -> Result<(), Error> {
+        let stage = |it: ReportRevision| Stage::new(it.revision_ref, it.generation);
+        self.add(writer, Some(&provenance.of(self.head.map(stage), stage(self.revision))))
+    }
+
+    fn add(&self, writer: &Writer<'_>, provenance: Option<&AuthoringProvenance>) -> Result<(), Error> {
+        let (ReportRevision { generation, authored_digest, .. }, authoring) =
+            (self.revision, provenance.map(|it| (&self.listing, it)));
+        self.document.iter().try_for_each(|document| {
+            writer.add_report_revision(&self.key, generation, document, authored_digest, authoring)
+        })
     }
 }
 
 struct Planned {
-    plan: FlowPlan,
+    plan: Plan,
     head: Option<ReportRevision>,
     document: ReportDocument,
     bytes: Vec<u8>,
@@ -169,7 +175,7 @@ impl Service {
 
     pub(crate) fn next_revision(
         &self,
-        key: &ReportKey,
+        report: &ReportDocument,
         head: Option<ReportRevision>,
         bytes: &[u8],
         authored_digest: Digest,
@@ -184,21 +190,29 @@ impl Service {
             generation: generation_after(head, revision_ref),
             authored_digest,
         };
-        Ok(NextRevision { key: key.clone(), revision, document })
+        Ok(NextRevision {
+            key: report.key().clone(),
+            listing: Listing::of_report(report, revision_ref),
+            head,
+            revision,
+            document,
+        })
     }
 
     /// Changes and runs nothing.
-    pub fn plan_report_change(
-        &self,
-        principal: &PrincipalRef,
-        change: &ReportChange,
-    ) -> Result<FlowPlan, Faults> {
+    pub fn plan_report_change(&self, actor: Actor<'_>, change: &ReportChange) -> Result<Plan, Faults> {
         let access =
-            self.authorizer.authorize(principal, change.target.project()?, Permission::WriteReport)?;
-        block_in_place(|| self.plan_report(&access, change)).map(|planned| planned.plan)
+            self.authorizer.authorize(actor.principal, change.target.project()?, Permission::WriteReport)?;
+        check_not_signing(actor, change)?;
+        block_in_place(|| self.plan_report(&access, change, true)).map(|planned| planned.plan)
     }
 
-    fn plan_report(&self, access: &Authorized, change: &ReportChange) -> Result<Planned, Faults> {
+    fn plan_report(
+        &self,
+        access: &Authorized,
+        change: &ReportChange,
+        shows_diff: bool,
+    ) -> Result<Planned, Faults> {
         let key = &change.target.report_key;
         let (head, before, marks) = self.store.read(access, |reader| {
             let head = reader.report_head(key)?;
@@ -229,11 +243,15 @@ impl Service {
         }
         let bytes = faults.or(()).and_then(|()| Ok(document.encode()?))?;
         let new_revision_ref = Digest::of_bytes(&bytes);
-        let plan = FlowPlan {
+        let plan = Plan {
             // A projection that comes between planning and applying does not spoil the plan.
             plan_digest: Digest::of_bytes(json::compact(&(change, head.map(|head| head.authored_digest)))),
             new_revision_ref,
             new_generation: generation_after(head, new_revision_ref),
+            impact: Impact {
+                diff: if shows_diff { Diff::of_reports(before.as_ref(), &document) } else { Vec::new() },
+                ..Impact::default()
+            },
         };
         Ok(Planned { plan, head, document, bytes, marks: new_marks.filter(|new| *new != marks) })
     }
@@ -256,15 +274,18 @@ impl Service {
     /// A Run that is refused leaves the edits saved, and its faults name that revision.
     pub async fn apply_report_change(
         self: &Arc<Self>,
-        principal: &PrincipalRef,
+        actor: Actor<'_>,
         apply: &ApplyReportChange,
     ) -> Result<ReportApplied, Faults> {
+        check_not_signing(actor, &apply.change)?;
         let (target, (edits, starts)) = (&apply.change.target, apply.change.split()?);
         let needs = if edits.is_empty() { Permission::Execute } else { Permission::WriteReport };
-        let access = self.authorizer.authorize(principal, target.project()?, needs)?;
+        let access = self.authorizer.authorize(actor.principal, target.project()?, needs)?;
         let (plan, saved) = match edits.is_empty() {
             true => (None, None),
-            false => self.save_report(&access, apply).await.map(|(plan, saved)| (Some(plan), saved))?,
+            false => {
+                self.save_report(&access, actor, apply).await.map(|(plan, saved)| (Some(plan), saved))?
+            }
         };
         let (plan, document) = match plan.clone().zip(saved) {
             Some(known) => known,
@@ -278,10 +299,11 @@ impl Service {
                 let (revision, document) =
                     block_in_place(|| self.stored_report(&access, &target.report_key, pinned))?;
                 let ReportRevision { revision_ref, generation, .. } = revision;
-                let as_it_is = FlowPlan {
+                let as_it_is = Plan {
                     plan_digest: revision_ref,
                     new_revision_ref: revision_ref,
                     new_generation: generation,
+                    impact: Impact::default(),
                 };
                 (plan.unwrap_or(as_it_is), document)
             }
@@ -298,34 +320,31 @@ impl Service {
     async fn save_report(
         &self,
         access: &Authorized,
+        actor: Actor<'_>,
         apply: &ApplyReportChange,
-    ) -> Result<(FlowPlan, Option<ReportDocument>), Faults> {
+    ) -> Result<(Plan, Option<ReportDocument>), Faults> {
         let (ApplyReportChange { command_id, plan_digest, change }, command_digest) =
             (apply, Digest::of_bytes(json::compact(apply)));
         for _ in 0..MAX_SAVE_TRIES {
-            match self.store.read(access, |reader| reader.receipt(command_id))? {
-                Some(receipt) if receipt.command_digest == command_digest => return Ok((receipt.plan, None)),
-                Some(_) => return Err(command_conflict(command_id).into()),
-                None => {}
+            if let Some(plan) = self.first_answer(access, command_id, command_digest)? {
+                return Ok((plan, None));
             }
             let (Planned { plan, document, marks, .. }, next) = block_in_place(|| {
-                let planned = self.plan_report(access, change)?;
-                if plan_digest.is_some_and(|planned_before| planned_before != planned.plan.plan_digest) {
-                    let fault =
-                        Diagnostic::new(Code::StaleRevision, "this is not the change that was planned");
-                    return Err(Faults::from(fault.at("/planDigest").help("plan it again")));
-                }
+                let planned = self.plan_report(access, change, plan_digest.is_some())?;
+                plan_digest.map_or(Ok(()), |expected| check_planned(expected, planned.plan.plan_digest))?;
                 let next = self.next_revision(
-                    &change.target.report_key,
+                    &planned.document,
                     planned.head,
                     &planned.bytes,
                     planned.document.authored_digest(),
                 )?;
-                Ok((planned, next))
+                Ok::<_, Faults>((planned, next))
             })?;
             let (command_id, receipt) = (command_id.clone(), Receipt { command_digest, plan: plan.clone() });
+            let provenance = actor.provenance(change.origin, plan.plan_digest, command_digest);
+            let provenance = AuthoringProvenance { command_id: Some(command_id.clone()), ..provenance };
             let written = self.write(access, move |writer| {
-                next.save(writer)?;
+                next.save(writer, &provenance)?;
                 marks.iter().try_for_each(|marks| writer.set_report_marks(&next.key, marks))?;
                 writer.add_receipt(&command_id, &receipt)
             });
@@ -338,7 +357,18 @@ impl Service {
     }
 }
 
-fn generation_after(head: Option<ReportRevision>, revision_ref: Digest) -> u64 {
+/// A sign-off is a person's word.
+fn check_not_signing(actor: Actor<'_>, change: &ReportChange) -> Result<(), Diagnostic> {
+    let signs = |it: &_| matches!(it, ReportCommand::SetReportMetadata { sign_off: Some(_), .. });
+    match change.commands.iter().position(signs).filter(|_| actor.assistant.is_some()) {
+        None => Ok(()),
+        Some(index) => Err(Diagnostic::new(Code::PermissionDenied, "an assistant cannot sign a Report off")
+            .at(format!("/commands/{index}/signOff"))
+            .help("ask a person to, in the Workbench or with `pxlab report sign`")),
+    }
+}
+
+pub(crate) fn generation_after(head: Option<ReportRevision>, revision_ref: Digest) -> u64 {
     head.map_or(0, |head| head.generation + u64::from(head.revision_ref != revision_ref))
 }
 

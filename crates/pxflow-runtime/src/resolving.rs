@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use pxflow_core::access::Authorized;
 use pxflow_core::environment::Environment;
-use pxflow_core::flow::{Flow, FlowDocument, Nesting, NodeTarget, Placed, SubflowTarget};
+use pxflow_core::flow::{Flow, FlowDocument, Known, Nesting, NodeTarget, Placed, SubflowTarget};
 use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowTarget, PackagePin, Scope};
 use pxflow_package::Package;
 use pxflow_store::Store;
@@ -30,6 +30,15 @@ pub struct Resolved {
     /// The levels of Subflows below it, and the Nodes and ports that it has with all of those.
     height: usize,
     steps: usize,
+}
+
+impl Resolved {
+    /// For a head that no longer fits its targets, so that it can still be mended.
+    pub fn bare(document: FlowDocument) -> Result<Self, Faults> {
+        let flow = Flow::new(document, &|_| Ok(None))?;
+        let (targets, subflows) = (vec![None; flow.nodes.len()], vec![None; flow.external_subflows.len()]);
+        Ok(Self { flow, targets, subflows, package: None, is_whole: false, height: 0, steps: 0 })
+    }
 }
 
 /// What will be saved together with a document.
@@ -70,6 +79,24 @@ impl<'a> Resolving<'a> {
 
     pub fn root(&self, document: FlowDocument) -> Result<Resolved, Faults> {
         self.flow(document, &None, 0)
+    }
+
+    pub fn node(&self, pinned: &NodeTarget) -> Result<Option<Arc<Target>>, Diagnostic> {
+        self.target(pinned, &None)
+    }
+
+    pub fn placed_flow(&self, pinned: &SubflowTarget) -> Result<Option<Arc<Resolved>>, Diagnostic> {
+        self.subflow(pinned, &None, 1)
+    }
+
+    pub fn known(&self, placed: Placed<'_>) -> Result<Option<Known>, Diagnostic> {
+        Ok(match placed {
+            Placed::Node(pinned) => {
+                self.node(pinned)?.map(|it| Known::new(it.interface.clone(), it.export.type_definitions()))
+            }
+            Placed::Subflow(pinned) => (self.placed_flow(pinned)?)
+                .map(|it| Known::new(it.flow.wiring().interface.clone(), it.flow.type_definitions.as_ref())),
+        })
     }
 
     fn flow(&self, document: FlowDocument, owner: &Owner, depth: usize) -> Result<Resolved, Faults> {

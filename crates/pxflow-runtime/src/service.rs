@@ -68,6 +68,8 @@ pub struct Service {
     pub(crate) background: tokio::runtime::Handle,
     pub(crate) projecting: crate::projecting::Turns,
     pub(crate) trust: Mutex<TrustCache>,
+    /// Held from checking a source file until its change is saved or undone.
+    pub(crate) writing_source: tokio::sync::Mutex<()>,
 }
 
 impl Service {
@@ -88,7 +90,7 @@ impl Service {
             shares: Shares::default(),
             metrics: Metrics::default(),
             retired: CancellationToken::new(),
-            authorizer: Authorizer::new(owner, store.clone()),
+            authorizer: Authorizer::new(owner.clone(), store.clone()),
             folders: Folders { home: home.into(), cache: machine.cache.clone() },
             store,
             node_cache: NodeCache::open(home, machine.node_cache_mb.saturating_mul(1 << 20))?,
@@ -102,9 +104,16 @@ impl Service {
             background: crate::threads::in_background().map_err(|error| failure::of_host(&error))?,
             projecting: Default::default(),
             trust: Mutex::default(),
+            writing_source: Default::default(),
         });
         if duty == Duty::ApiOnly {
             service.retired.cancel();
+        }
+        for project in service.store.unlisted()? {
+            let listed = service
+                .store
+                .write(&service.authorizer.custody(&owner, &project), |writer| writer.list_all());
+            tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(listed))?;
         }
         service.start_sweeping()?;
         Ok(service)

@@ -27,7 +27,7 @@ pub use files::Scratch;
 use image::Image;
 pub use log::Log;
 pub use network::enable_tls;
-pub use python::{Kind, PACKAGE_FOLDER, Program, Progress, Python, science};
+pub use python::{Kind, PACKAGE_FOLDER, Program, Progress, Python, SOURCE_FOLDER, science};
 pub use sandbox::{Sandbox, Settings};
 pub use world::pipelinexlab::guest::types::{Failure, FailureKind, Values};
 

@@ -1,29 +1,26 @@
-//! The revisions of a Project's Flows, and the receipts of the changes that made them.
+//! The revisions of a Project's Flows, and the files that they are written in.
 
-use pxflow_core::flow::{FlowDocument, FlowHead, FlowPlan};
-use pxflow_core::{CommandId, Digest, FlowKey, json};
+use pxflow_core::change::{AuthoringProvenance, Listing, Stage};
+use pxflow_core::flow::{FlowDocument, FlowHead, SourceFile};
+use pxflow_core::{Digest, FlowKey, json};
 
 use crate::sql::cells;
 use crate::{Error, Object, Reader, Result, Writer};
 
-pub struct Receipt {
-    pub command_digest: Digest,
-    pub plan: FlowPlan,
-}
-
 impl Reader<'_> {
-    pub fn flow_head(&self, key: &FlowKey) -> Result<Option<FlowHead>> {
+    /// The head, without its document.
+    pub fn flow_stage(&self, key: &FlowKey) -> Result<Option<Stage>> {
         let query = "SELECT revision_ref, generation FROM flow_revisions WHERE project = $1 AND flow_key = $2
                      ORDER BY generation DESC LIMIT 1";
-        let Some(mut row) = self.sql.first(query, cells![self.access, key.as_str()])? else {
-            return Ok(None);
+        let row = self.sql.first(query, cells![self.access, key.as_str()])?;
+        row.map(|mut row| Ok(Stage::new(row.parsed()?, row.integer()?))).transpose()
+    }
+
+    pub fn flow_head(&self, key: &FlowKey) -> Result<Option<FlowHead>> {
+        let head = |Stage { revision_ref, generation, .. }| {
+            Ok(FlowHead { revision_ref, generation, document: self.json_object(revision_ref)? })
         };
-        let revision_ref = row.parsed()?;
-        Ok(Some(FlowHead {
-            revision_ref,
-            generation: row.integer()?,
-            document: self.json_object(revision_ref)?,
-        }))
+        self.flow_stage(key)?.map(head).transpose()
     }
 
     pub fn flow_keys(&self) -> Result<Vec<FlowKey>> {
@@ -44,10 +41,9 @@ impl Reader<'_> {
         Ok(self.sql.first(query, cells![self.access, revision_ref, key.as_str()])?.is_some())
     }
 
-    pub fn receipt(&self, command_id: &CommandId) -> Result<Option<Receipt>> {
-        let query = "SELECT command_digest, answer FROM receipts WHERE project = $1 AND command_id = $2";
-        let row = self.sql.first(query, cells![self.access, command_id.as_str()])?;
-        row.map(|mut row| Ok(Receipt { command_digest: row.parsed()?, plan: row.json()? })).transpose()
+    pub fn source_file(&self, key: &FlowKey) -> Result<Option<SourceFile>> {
+        let query = "SELECT source FROM source_files WHERE project = $1 AND flow_key = $2";
+        self.sql.first(query, cells![self.access, key.as_str()])?.map(|mut row| row.json()).transpose()
     }
 }
 
@@ -55,25 +51,19 @@ impl Writer<'_> {
     /// A conflict if the Flow already has that generation.
     pub fn add_flow_revision(
         &self,
-        key: &FlowKey,
+        listing: &Listing,
         generation: u64,
         document: &Object,
-        now: i64,
+        provenance: &AuthoringProvenance,
     ) -> Result<()> {
         let inserted = self.sql.execute(
-            "INSERT INTO flow_revisions (project, flow_key, generation, revision_ref, saved_by, saved_at)
-             VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
-            cells![
-                self.access,
-                key.as_str(),
-                generation as i64,
-                self.keep(document)?,
-                self.access.principal().as_str(),
-                now
-            ],
+            "INSERT INTO flow_revisions (project, flow_key, generation, revision_ref, saved_by, saved_at, provenance)
+             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
+            cells![self.access, &*listing.key, generation as i64, self.keep(document)?, self.access.principal().as_str(), self.sql.now(), json::compact(provenance)],
         )?;
         Error::conflict_unless(inserted > 0)?;
-        self.audit("flow.save", &serde_json::json!({"flowKey": key, "revisionRef": document.digest}))
+        self.list(listing)?;
+        self.audit("flow.save", &serde_json::json!({"flowKey": listing.key, "revisionRef": document.digest, "provenance": provenance}))
     }
 
     pub fn add_pinned_flow(&self, key: &FlowKey, document: &Object) -> Result<()> {
@@ -81,13 +71,16 @@ impl Writer<'_> {
         self.sql.execute(statement, cells![self.access, self.keep(document)?, key.as_str()]).map(drop)
     }
 
-    /// A conflict if the command already has a receipt.
-    pub fn add_receipt(&self, command_id: &CommandId, receipt: &Receipt) -> Result<()> {
-        let inserted = self.sql.execute(
-            "INSERT INTO receipts (project, command_id, command_digest, answer) VALUES ($1, $2, $3, $4)
-             ON CONFLICT DO NOTHING",
-            cells![self.access, command_id.as_str(), receipt.command_digest, json::compact(&receipt.plan)],
+    pub fn set_source_file(&self, key: &FlowKey, source: Option<&SourceFile>) -> Result<()> {
+        self.sql.perform(
+            "DELETE FROM source_files WHERE project = $1 AND flow_key = $2",
+            cells![self.access, key.as_str()],
         )?;
-        Error::conflict_unless(inserted > 0)
+        source.map_or(Ok(()), |source| {
+            self.sql.perform(
+                "INSERT INTO source_files VALUES ($1, $2, $3)",
+                cells![self.access, key.as_str(), json::compact(source)],
+            )
+        })
     }
 }

@@ -1,10 +1,11 @@
 //! The immutable versions of a Project's Functions.
 
-use pxflow_core::function::{FunctionDescriptor, FunctionSource, ProjectFunction};
+use pxflow_core::change::{AuthoringProvenance, FunctionVersion, Listing};
+use pxflow_core::function::{FunctionDescriptor, FunctionSource, Language, ProjectFunction};
 use pxflow_core::{Digest, FunctionKey, json};
 use serde::Deserialize;
 
-use crate::sql::cells;
+use crate::sql::{Row, cells};
 use crate::{Error, Object, Reader, Result, Writer};
 
 impl Reader<'_> {
@@ -29,6 +30,27 @@ impl Reader<'_> {
         Ok(self.sql.first(query, cells![self.access, key])?.is_some())
     }
 
+    /// The text of the module that a command brought it in.
+    pub fn function_module(&self, version_ref: Digest) -> Result<Option<String>> {
+        let query = "SELECT module FROM function_versions WHERE project = $1 AND version_ref = $2 AND module IS NOT NULL";
+        self.sql.first(query, cells![self.access, version_ref])?.map(|mut row| row.json()).transpose()
+    }
+
+    /// Newest first.
+    pub fn function_versions(&self, key: &FunctionKey, limit: u32) -> Result<Vec<FunctionVersion>> {
+        let query = "SELECT version_ref, version, created_at, provenance FROM function_versions
+                     WHERE project = $1 AND function_key = $2 ORDER BY created_at DESC LIMIT $3";
+        let version = |mut row: Row| {
+            Ok(FunctionVersion {
+                version_ref: row.parsed()?,
+                version: row.optional(Row::text)?,
+                saved_at_micros: row.integer()?,
+                provenance: row.optional(Row::json)?,
+            })
+        };
+        self.sql.query(query, cells![self.access, key.as_str(), limit])?.into_iter().map(version).collect()
+    }
+
     /// What an explicit version was saved as.
     pub fn named_version(&self, key: &FunctionKey, version: &str) -> Result<Option<Digest>> {
         let query = "SELECT version_ref FROM function_versions WHERE project = $1 AND function_key = $2 AND version = $3";
@@ -40,16 +62,21 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// `version` holds the Function's `version_bytes`. Saving a version again only moves its origins.
-    pub fn save_function(&self, function: &ProjectFunction, version: &Object, now: i64) -> Result<()> {
+    /// `version` holds the Function's `version_bytes`. It becomes the current one. Saving it again only moves its origins.
+    pub fn save_function(
+        &self,
+        function: &ProjectFunction,
+        version: &Object,
+        provenance: &AuthoringProvenance,
+    ) -> Result<()> {
         let FunctionDescriptor { function_key, version: name, .. } = &function.descriptor;
         let named = name.as_deref().map(|name| self.named_version(function_key, name)).transpose()?.flatten();
         if named.is_some_and(|named| named != version.digest) {
             return Err(Error::Conflict);
         }
         self.sql.execute(
-            "INSERT INTO function_versions (project, version_ref, function_key, version, origins, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6)
+            "INSERT INTO function_versions (project, version_ref, function_key, version, origins, created_at, provenance)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)
              ON CONFLICT (project, version_ref) DO UPDATE SET origins = excluded.origins",
             cells![
                 self.access,
@@ -57,9 +84,29 @@ impl Writer<'_> {
                 function_key.as_str(),
                 name.as_deref(),
                 json::compact(&function.origins),
-                now
+                self.sql.now(),
+                json::compact(provenance)
             ],
         )?;
-        Ok(())
+        match function.source.language {
+            Language::Constant => Ok(()),
+            Language::Python => self.list(&Listing::of_function(&function.descriptor, version.digest)),
+        }
+    }
+
+    /// For a version that a command has brought, once it is saved.
+    pub fn set_function_module(
+        &self,
+        key: &FunctionKey,
+        version_ref: Digest,
+        module: &str,
+        provenance: &AuthoringProvenance,
+    ) -> Result<()> {
+        let statement = "UPDATE function_versions SET module = $3 WHERE project = $1 AND version_ref = $2";
+        self.sql.perform(statement, cells![self.access, version_ref, json::compact(&module)])?;
+        self.audit(
+            "function.save",
+            &serde_json::json!({"functionKey": key, "versionRef": version_ref, "provenance": provenance}),
+        )
     }
 }

@@ -4,6 +4,7 @@
 //! trait. Only `sqlite.rs` and `postgres.rs` know the drivers.
 
 mod accounts;
+mod approvals;
 mod artifacts;
 mod attempts;
 mod audit;
@@ -12,12 +13,15 @@ mod bucket;
 pub mod care;
 mod cases;
 mod commit;
+mod drafts;
 mod error;
 mod flows;
 mod folder;
 mod functions;
 mod grants;
+mod history;
 mod leases;
+mod listings;
 mod locks;
 mod migrate;
 mod node_cache;
@@ -42,8 +46,8 @@ pub use batches::{Definition, StoredBatch};
 pub use bucket::https;
 pub use cases::{CaseRun, NewCase, Selection};
 pub use error::{Error, Result};
-pub use flows::Receipt;
 pub use folder::{Incoming, each_piece};
+pub use history::Receipt;
 pub use leases::{Claim, Held, Lease, Neglected, RENEW_EVERY, Scope, Waiting};
 pub use node_cache::NodeCache;
 pub use objects::Object;

@@ -1,5 +1,6 @@
 //! The revisions of a Project's Reports.
 
+use pxflow_core::change::{AuthoringProvenance, Kind, Listing};
 use pxflow_core::report::{Marks, ReportDocument};
 use pxflow_core::{Digest, ReportKey, json};
 
@@ -56,21 +57,30 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// A conflict if the Report already has that generation.
+    /// A conflict if the Report already has that generation. A projection's revision has no `authoring`.
     pub fn add_report_revision(
         &self,
         key: &ReportKey,
         generation: u64,
         document: &Object,
         authored_digest: Digest,
+        authoring: Option<(&Listing, &AuthoringProvenance)>,
     ) -> Result<()> {
         let (principal, now) = (self.access.principal().as_str(), self.sql.now());
         let inserted = self.sql.execute(
-            "INSERT INTO report_revisions (project, report_key, generation, revision_ref, authored_digest, saved_by, saved_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
-            cells![self.access, key.as_str(), generation as i64, self.keep(document)?, authored_digest, principal, now],
+            "INSERT INTO report_revisions (project, report_key, generation, revision_ref, authored_digest, saved_by, saved_at, provenance)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING",
+            cells![self.access, key.as_str(), generation as i64, self.keep(document)?, authored_digest, principal, now, authoring.map(|it| json::compact(it.1))],
         )?;
-        Error::conflict_unless(inserted > 0)
+        Error::conflict_unless(inserted > 0)?;
+        let Some((listing, provenance)) = authoring else {
+            return self.list_again(Kind::Report, key.as_str(), document.digest);
+        };
+        self.list(listing)?;
+        self.audit(
+            "report.save",
+            &serde_json::json!({"reportKey": key, "revisionRef": document.digest, "provenance": provenance}),
+        )
     }
 
     pub fn set_report_marks(&self, key: &ReportKey, marks: &Marks) -> Result<()> {

@@ -14,7 +14,7 @@ from ._function import Function
 from ._handles import FlowResult, Handle, Node, NodeInput, Source, Step, Subflow
 from ._installed import Installed
 from ._markers import require_text
-from ._places import Scope, caller, calling_frame
+from ._places import Scope, caller, calling_frame, source_file
 from ._placing import encode_settings, node_entry, refuse_unless_placeable, subflow_entry
 from ._types import Interface, Shape
 from ._values import Classes, Json, dumps, encode_entry, enum_members
@@ -36,7 +36,7 @@ class Flow:
         require_text(label=label, description=description)
         self._label = _keys.readable(key) if label is None else label
         self._description = description or ""
-        self._module = calling_frame().f_globals.get("__name__")
+        self._namespace, self._location = calling_frame().f_globals, caller()
         self._interface = Interface()
         self._enums: list[type] = []
         self._nodes: dict[str, Node] = {}
@@ -351,6 +351,8 @@ class Flow:
         for twin, location in self._twins.items():
             watch.include(refuse_unless_alike(self._functions[twin.key], twin, location))
         parts = {"document": self._document(), "functions": functions, "locations": self._locations()}
+        if file := source_file(self._namespace, self._location):
+            parts["file"] = file
         targets = (node._function for node in self._nodes.values())
         if installed := dict.fromkeys(target for target in targets if isinstance(target, Installed)):
             parts["installed"] = [{"target": one._target, "export": one._export} for one in installed]

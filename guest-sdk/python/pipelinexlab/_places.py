@@ -63,6 +63,19 @@ def file_name(filename: str, namespace: Namespace) -> str:
     return "/".join(filename.replace("\\", "/").split("/")[-depth:])
 
 
+def source_file(namespace: Namespace, location: str) -> dict[str, str] | None:
+    """The file of the module that declared something at `location`, unless that is a cell or a library."""
+    path, name = namespace.get("__file__"), location.rpartition(":")[0]
+    if not (isinstance(path, str) and path.endswith(".py")) or is_library(namespace):
+        return None
+    whole = os.path.abspath(path).replace("\\", "/")
+    return (
+        {"folder": whole.removesuffix(f"/{name}") or "/", "file": name}
+        if whole.endswith(f"/{name}")
+        else None
+    )
+
+
 def is_ours(frame: FrameType) -> bool:
     return str(frame.f_globals.get("__name__")).startswith("pipelinexlab.")
 

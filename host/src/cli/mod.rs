@@ -5,6 +5,7 @@ mod accounts;
 mod batch;
 mod batches;
 mod care;
+mod changes;
 mod component;
 mod context;
 mod dependency;
@@ -63,6 +64,10 @@ enum Command {
     Batches(batches::Arguments),
     /// List, show, run, sign and export Reports
     Report(report::Arguments),
+    /// Review and approve the changes of AI assistants that wait for a person
+    Changes(changes::Arguments),
+    /// Serve the MCP tools to an AI assistant, on standard input and output
+    Mcp,
     /// Show a Flow's digests, ports and faults, without running it
     Inspect(inspect::Arguments),
     /// Add, remove and list the Python libraries that Functions may import
@@ -139,6 +144,10 @@ pub fn main() -> ExitCode {
         Command::Check { backup, settings } => care::check(backup, &settings),
         Command::Backup { folder, settings } => care::backup(&folder, &settings),
         Command::Restore { folder, settings } => care::restore(&folder, &settings),
+        Command::Changes(arguments) => changes::main(&arguments),
+        Command::Mcp => context::installation()
+            .and_then(|client| context::block_on(crate::mcp::over_stdio(client)))
+            .map(|()| true),
         Command::Inspect(arguments) => inspect::inspect(&arguments),
         Command::Package(command) => package::main(command),
         Command::Component(command) => component::main(command),

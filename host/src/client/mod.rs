@@ -14,7 +14,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use pxflow_core::flow::{Draft, Flow, FlowPlan};
+use pxflow_core::change::Plan;
+use pxflow_core::flow::{Draft, Flow};
 use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, FlowTarget, Hasher, Project, json};
 use pxflow_runtime::Authoring;
 use serde::de::DeserializeOwned;
@@ -101,8 +102,11 @@ impl Client {
         Ok(self.ask::<serde_json::Value>(Method::PUT, "", Payload::Nothing)?["created"] == true)
     }
 
-    pub fn save(&self, draft: &Draft) -> Result<FlowPlan, Faults> {
-        self.ask(Method::POST, "/flows", Payload::Json(&json::compact(&draft.save())))
+    pub fn save(&self, draft: &Draft) -> Result<Plan, Faults> {
+        let mut save = draft.save();
+        // A server has no use for this machine's paths.
+        save.source_file.take_if(|_| matches!(self.endpoint, Endpoint::Server(_)));
+        self.ask(Method::POST, "/flows", Payload::Json(&json::compact(&save)))
             .map_err(|faults| draft.locate(faults))
     }
 
@@ -178,6 +182,16 @@ impl Client {
         payload: Payload<'_>,
     ) -> Result<T, Faults> {
         Ok(parse(&self.send(method, path, payload, whole)?)?)
+    }
+
+    /// The same, for a caller that reads the JSON itself. A `route` that does not begin with `/v1` is of the Project.
+    pub fn ask_json(&self, method: Method, route: &str, payload: Payload<'_>) -> Result<Vec<u8>, Faults> {
+        self.send(
+            method,
+            &if route.starts_with("/v1/") { route.into() } else { self.in_project(route) },
+            payload,
+            whole,
+        )
     }
 
     fn get(&self, route: &str) -> Result<Vec<u8>, Faults> {

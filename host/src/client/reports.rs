@@ -149,7 +149,7 @@ impl ReportDraft {
         let apply = ApplyReportChange {
             command_id: unique_name().into(),
             plan_digest: None,
-            change: ReportChange { target, commands },
+            change: ReportChange { target, commands, origin: pxflow_core::change::Surface::Sdk },
         };
         let answer: Result<ReportApplied, _> = client.ask_installation(
             Method::POST,

@@ -94,7 +94,7 @@ impl Operation {
         for name in self.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}')) {
             let schema = match name {
                 "account" => schemas.subschema_for::<AccountName>(),
-                "artifactRef" | "revisionRef" => schemas.subschema_for::<Digest>(),
+                "artifactRef" | "planDigest" | "revisionRef" => schemas.subschema_for::<Digest>(),
                 "batchKey" => schemas.subschema_for::<BatchKey>(),
                 key if key.ends_with("Key") => schemas.subschema_for::<FlowKey>(),
                 _ => schemas.subschema_for::<String>(),

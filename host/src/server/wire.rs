@@ -52,7 +52,7 @@ impl IntoResponse for Refused {
             Some(Code::ResourceLimit) if param("retryAfterSeconds").is_some() => {
                 StatusCode::TOO_MANY_REQUESTS
             }
-            Some(Code::PermissionDenied) => StatusCode::FORBIDDEN,
+            Some(Code::PermissionDenied | Code::ApprovalRequired) => StatusCode::FORBIDDEN,
             Some(Code::TargetNotFound) => StatusCode::NOT_FOUND,
             Some(Code::ResourceLimit) => StatusCode::PAYLOAD_TOO_LARGE,
             Some(Code::ExecutionInfrastructureFailed) => StatusCode::SERVICE_UNAVAILABLE,

@@ -27,6 +27,7 @@ macro_rules! codes {
 
 codes! {
     AmbiguousTarget = "PX_AMBIGUOUS_TARGET": "More than one thing could be meant, such as two Flows in one file.",
+    ApprovalRequired = "PX_APPROVAL_REQUIRED": "An assistant's change must first be approved by a person.",
     CapabilityDenied = "PX_CAPABILITY_DENIED": "A target declares a capability that its Project has not granted.",
     CardinalityAmbiguous = "PX_CARDINALITY_AMBIGUOUS": "One input was given more than one value or source.",
     CommandConflict = "PX_COMMAND_CONFLICT": "A `commandId` was sent again with a different body, or the command does not fit what its Run or Batch has come to.",
@@ -74,6 +75,7 @@ codes! {
     SchemaUnknownField = "PX_SCHEMA_UNKNOWN_FIELD": "A closed object has a member that its schema does not.",
     SchemaUnsupportedVersion = "PX_SCHEMA_UNSUPPORTED_VERSION": "The document is of a version that this release cannot read.",
     SourceCaptureFailed = "PX_SOURCE_CAPTURE_FAILED": "Something that a Function refers to cannot be captured.",
+    SourceNotEditable = "PX_SOURCE_NOT_EDITABLE": "A command cannot safely be written into the Python source of an SDK-linked Flow.",
     StaleRevision = "PX_STALE_REVISION": "The Flow or the Report changed after it was read, or after the plan was made.",
     StorageDamaged = "PX_STORAGE_DAMAGED": "A stored record or object is missing, or does not match its digest.",
     TargetNotFound = "PX_TARGET_NOT_FOUND": "No Project, Flow, Report, block, revision, Node, record or Run has that name.",

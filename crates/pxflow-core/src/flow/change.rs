@@ -6,54 +6,52 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::subflows::rebase;
-use super::{AuthoringMode, Flow, FlowDocument};
+use super::{AuthoringMode, Editor, FlowCommand, FlowDocument, Lookup};
+use crate::change::{Stage, Surface};
 use crate::environment::Environment;
 use crate::function::ProjectFunction;
-use crate::{Code, CommandId, Diagnostic, Digest, FlowTarget, Project};
+use crate::{Code, Diagnostic, Digest, Faults, FlowKey, Project, Scope};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FlowChange {
-    /// The head to change or, for `CreateFlow`, the revision to create.
-    pub target: FlowTarget,
+    pub target: ChangeTarget,
+    /// The head's `generation`, or 0 for `CreateFlow`.
     pub expected_generation: u64,
     #[schemars(length(min = 1))]
     pub commands: Vec<FlowCommand>,
     /// Function versions that the new revision pins, saved in the same transaction.
+    #[serde(default)]
     pub functions: Vec<ProjectFunction>,
     /// Revisions of other Flows that it pins, saved with it. They do not become heads.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub subflows: Vec<FlowDocument>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "kind")]
-pub enum FlowCommand {
-    /// Makes generation 0 of a new Flow.
-    CreateFlow { document: FlowDocument },
-    /// Makes the next generation from a whole document. An SDK-linked one keeps the head's positions.
-    ReplaceFlow { document: FlowDocument },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct FlowPlan {
-    pub plan_digest: Digest,
-    pub new_revision_ref: Digest,
-    /// The same as the head's, where the change changes nothing.
-    pub new_generation: u64,
+    #[serde(default)]
+    pub origin: Surface,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct ApplyFlowChange {
-    pub command_id: CommandId,
-    pub plan_digest: Digest,
-    pub change: FlowChange,
+pub struct ChangeTarget {
+    pub scope: Scope,
+    pub flow_key: FlowKey,
+    /// The head's. For `CreateFlow`, leave it out or give the digest of the revision to create.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision_ref: Option<Digest>,
+}
+
+/// Where an SDK-linked Flow is written.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SourceFile {
+    /// An absolute path, from which the file's imports are found.
+    pub folder: String,
+    /// Below that.
+    pub file: String,
 }
 
 /// Asks for `document` to be the head, whatever is there now. The service plans and applies the change.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct SaveFlow {
     pub document: FlowDocument,
     pub functions: Vec<ProjectFunction>,
@@ -61,6 +59,9 @@ pub struct SaveFlow {
     /// name, they become this one's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub subflows: Vec<FlowDocument>,
+    /// The file that commands will edit. It is heeded only from the home's owner, whose machine this is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_file: Option<SourceFile>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -86,93 +87,90 @@ impl SaveFlow {
         rebase(self.subflows.iter_mut().chain([&mut self.document]), project, &versions);
     }
 
-    pub fn change(self, project: Project, head: Option<&FlowHead>) -> FlowChange {
-        let Self { document, functions, subflows } = self;
-        // A first save names its own revision. A faulty document has none, and planning reports its faults.
-        let own_ref = || {
-            Digest::of_bytes(
-                Flow::new(document.clone(), &|_| Ok(None)).map(|it| it.encode()).unwrap_or_default(),
-            )
-        };
-        let revision_ref = head.map_or_else(own_ref, |head| head.revision_ref);
-        let target = FlowTarget::in_project(project, document.flow_key.clone(), revision_ref);
+    pub fn change(self, project: Project, head: Option<Stage>) -> FlowChange {
+        let Self { document, functions, subflows, .. } = self;
+        let (flow_key, revision_ref) = (document.flow_key.clone(), head.map(|head| head.revision_ref));
         let command = match head {
             None => FlowCommand::CreateFlow { document },
             Some(_) => FlowCommand::ReplaceFlow { document },
         };
         FlowChange {
-            target,
+            target: ChangeTarget { scope: Scope::Project { project }, flow_key, revision_ref },
             expected_generation: head.map_or(0, |head| head.generation),
             commands: vec![command],
             functions,
             subflows,
+            origin: Surface::Sdk,
         }
     }
 }
 
 impl FlowChange {
-    /// The document that the commands make of `head`. It has yet to be validated.
-    pub fn candidate(&self, head: Option<&FlowHead>) -> Result<FlowDocument, Diagnostic> {
+    pub fn project(&self) -> Result<&Project, Diagnostic> {
+        self.target.scope.project("Flow")
+    }
+
+    /// Whether it only brings whole documents, as a save from the SDK does.
+    pub fn is_whole(&self) -> bool {
+        self.commands
+            .iter()
+            .all(|it| matches!(it, FlowCommand::CreateFlow { .. } | FlowCommand::ReplaceFlow { .. }))
+    }
+
+    /// Applies the commands to `head`, which must be the one that they were written for.
+    pub fn edit<'a>(
+        &self,
+        head: Option<(Stage, &FlowDocument)>,
+        lookup: &'a Lookup<'a>,
+    ) -> Result<Editor<'a>, Faults> {
         let key = &self.target.flow_key;
-        let mut current = head.map(|head| head.document.clone());
+        let (document, skipped) = match (head, self.commands.first()) {
+            (Some((_, document)), Some(FlowCommand::CreateFlow { .. })) => (document, 0),
+            (Some((stage, document)), _) => self.check_base(stage).map(|()| (document, 0))?,
+            (None, Some(FlowCommand::CreateFlow { document })) => (document, 1),
+            (None, _) => {
+                let fault = Diagnostic::new(Code::TargetNotFound, format!("the Project has no Flow `{key}`"));
+                return Err(fault.at("/commands/0").help("begin with `CreateFlow`").into());
+            }
+        };
+        if document.authoring.mode == AuthoringMode::ReadOnly && !self.is_whole() {
+            let fault = Diagnostic::new(Code::PermissionDenied, format!("the Flow `{key}` is read-only"));
+            return Err(fault.at("/target").help("copy it, and change the copy").into());
+        }
+        let mut editor = Editor::new(document.clone(), lookup);
         for (index, command) in self.commands.iter().enumerate() {
-            let refuse =
-                |code, message: String| Err(Diagnostic::new(code, message).at(format!("/commands/{index}")));
-            let next = match (command, &current) {
-                (FlowCommand::CreateFlow { document }, None) => document.clone(),
-                (FlowCommand::ReplaceFlow { document }, Some(current)) => {
-                    with_positions_of(current, document.clone())
+            let applied = match command {
+                FlowCommand::CreateFlow { document } | FlowCommand::ReplaceFlow { document }
+                    if document.flow_key != *key =>
+                {
+                    let message =
+                        format!("the target is `{key}`, but the document is `{}`", document.flow_key);
+                    Err(Diagnostic::new(Code::SchemaInvalid, message).into())
                 }
-                (FlowCommand::CreateFlow { .. }, Some(_)) => {
-                    return refuse(
-                        Code::FlowHeadAlreadyExists,
-                        format!("the Project already has a Flow `{key}`"),
-                    );
-                }
-                (FlowCommand::ReplaceFlow { .. }, None) => {
-                    return refuse(Code::TargetNotFound, format!("the Project has no Flow `{key}`"));
-                }
+                _ if index < skipped => Ok(()),
+                _ => editor.apply(command),
             };
-            if next.flow_key != *key {
-                return refuse(
-                    Code::SchemaInvalid,
-                    format!("the target is `{key}`, but the document is `{}`", next.flow_key),
-                );
-            }
-            current = Some(next);
+            applied.map_err(|faults| faults.under(format!("/commands/{index}")))?;
         }
-        current
-            .ok_or_else(|| Diagnostic::new(Code::SchemaInvalid, "a change needs a command").at("/commands"))
+        Ok(editor)
     }
 
-    /// The plan that moves `head` to the valid candidate whose digest is `new_revision_ref`.
-    pub fn plan(&self, head: Option<&FlowHead>, new_revision_ref: Digest) -> Result<FlowPlan, Diagnostic> {
-        let base = head.map_or((new_revision_ref, 0), |head| (head.revision_ref, head.generation));
-        if base != (self.target.revision_ref, self.expected_generation) {
-            let (revision_ref, generation) = base;
-            return Err(Diagnostic::new(
-                Code::StaleRevision,
-                format!("the change must target {revision_ref} at generation {generation}"),
-            )
-            .param("revisionRef", revision_ref)
-            .param("generation", generation)
-            .at("/target")
-            .help("read the head and plan again"));
+    /// `base` is the head or, for a new Flow, its first revision.
+    pub fn check_base(&self, base: Stage) -> Result<(), Diagnostic> {
+        let Stage { revision_ref, generation, .. } = base;
+        let is_new = matches!(self.commands.first(), Some(FlowCommand::CreateFlow { .. }));
+        if self.target.revision_ref.map_or(is_new, |it| it == revision_ref)
+            && self.expected_generation == generation
+        {
+            return Ok(());
         }
-        let new_generation = base.1 + u64::from(base.0 != new_revision_ref);
-        let plan_digest = Digest::of_json(&(&self.target, self.expected_generation, new_revision_ref));
-        Ok(FlowPlan { plan_digest, new_revision_ref, new_generation })
+        Err(Diagnostic::new(
+            Code::StaleRevision,
+            format!("the change must target {revision_ref} at generation {generation}"),
+        )
+        .param("revisionRef", revision_ref)
+        .param("generation", generation)
+        .at("/target")
+        .help("read the head and plan again"))
     }
-}
-
-/// Source says nothing of the canvas, so saving it must not undo what someone arranged there.
-fn with_positions_of(head: &FlowDocument, mut document: FlowDocument) -> FlowDocument {
-    if document.authoring.mode == AuthoringMode::SdkLinked {
-        for node in &document.nodes {
-            if let Some(position) = head.presentation.nodes.get(&node.node_key) {
-                document.presentation.nodes.entry(node.node_key.clone()).or_insert(*position);
-            }
-        }
-    }
-    document
 }

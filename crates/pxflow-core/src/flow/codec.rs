@@ -84,6 +84,10 @@ impl Flow {
         faults.or(Self { document, wiring })
     }
 
+    pub fn into_document(self) -> FlowDocument {
+        self.document
+    }
+
     pub fn document(&self) -> &FlowDocument {
         &self.document
     }

@@ -6,11 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::port::{InputPort, Port};
-use crate::types::TypeDefinitions;
+use crate::types::{RecordDefinition, Type, TypeDefinitions};
 use crate::{
     ComponentKey, Digest, FlowKey, FlowTarget, FunctionKey, GroupKey, NodeKey, PackagePin, PortKey,
-    PublisherKey, SubflowKey, ViewerKey,
+    PublisherKey, RecordKey, SubflowKey, ViewerKey,
 };
+
+/// The key of the Functions that stand for literals.
+pub const CONSTANT: &str = "constant";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -32,6 +35,115 @@ pub struct FlowDocument {
     /// A set.
     pub dependencies: Vec<PackagePin>,
     pub authoring: Authoring,
+}
+
+impl FlowDocument {
+    pub fn records(&self) -> &[RecordDefinition] {
+        self.type_definitions.as_ref().map_or(&[], |definitions| &definitions.records)
+    }
+
+    /// Those that its ports reach and that `find` has.
+    pub fn reached_records(
+        &self,
+        find: impl Fn(&RecordKey) -> Option<RecordDefinition>,
+    ) -> Vec<RecordDefinition> {
+        let ports = self.inputs.iter().map(|it| &it.port).chain(self.results.iter().map(|it| &it.port));
+        let (mut pending, mut reached) =
+            (Vec::from_iter(ports.rev().map(|port| port.ty.clone())), Vec::new());
+        while let Some(ty) = pending.pop() {
+            match ty {
+                Type::List { item, .. } => pending.push(*item),
+                Type::Record { record_key } | Type::Table { record_key }
+                    if reached.iter().all(|it: &RecordDefinition| it.record_key != record_key) =>
+                {
+                    let record = find(&record_key);
+                    pending.extend(record.iter().flat_map(|it| &it.fields).map(|field| field.ty.clone()));
+                    reached.extend(record);
+                }
+                _ => {}
+            }
+        }
+        reached
+    }
+
+    /// Those of each Node and each Subflow.
+    pub(super) fn bindings_mut(&mut self) -> impl Iterator<Item = &mut BTreeMap<PortKey, Binding>> {
+        (self.nodes.iter_mut().map(|it| &mut it.input_bindings))
+            .chain(self.external_subflows.iter_mut().map(|it| &mut it.input_bindings))
+    }
+
+    /// Every binding, the public results' too.
+    pub(super) fn sources_mut(&mut self) -> impl Iterator<Item = &mut Binding> {
+        let Self { nodes, external_subflows, results, .. } = self;
+        (nodes.iter_mut().flat_map(|it| it.input_bindings.values_mut()))
+            .chain(external_subflows.iter_mut().flat_map(|it| it.input_bindings.values_mut()))
+            .chain(results.iter_mut().map(|it| &mut it.source))
+    }
+
+    /// What a new Flow is compared with.
+    pub(crate) fn emptied(&self) -> Self {
+        let (
+            label,
+            description,
+            type_definitions,
+            inputs,
+            results,
+            nodes,
+            groups,
+            external_subflows,
+            dependencies,
+        ) = Default::default();
+        let (flow_key, authoring) = (self.flow_key.clone(), self.authoring.clone());
+        let presentation = Presentation { nodes: BTreeMap::new(), viewers: None };
+        Self {
+            schema_version: 1,
+            flow_key,
+            label,
+            description,
+            type_definitions,
+            inputs,
+            results,
+            nodes,
+            groups,
+            external_subflows,
+            presentation,
+            dependencies,
+            authoring,
+        }
+    }
+
+    /// Source says nothing of the canvas, so saving it must not undo what someone arranged there.
+    pub fn with_positions_of(mut self, other: &Self) -> Self {
+        if self.authoring.mode == AuthoringMode::SdkLinked {
+            let keys = (self.nodes.iter().map(|it| it.node_key.as_str()))
+                .chain(self.external_subflows.iter().map(|it| it.subflow_key.as_str()));
+            for (key, position) in keys.filter_map(|key| other.presentation.nodes.get_key_value(key)) {
+                self.presentation.nodes.entry(key.clone()).or_insert(*position);
+            }
+        }
+        self
+    }
+
+    /// Whether the two differ at most in where things are on the canvas.
+    pub fn is_rearranged(&self, other: &Self) -> bool {
+        let rest = |it: &'_ Self| (it.schema_version, it.flow_key.clone(), it.authoring.mode);
+        (&self.nodes, &self.external_subflows, &self.inputs, &self.results, &self.groups)
+            == (&other.nodes, &other.external_subflows, &other.inputs, &other.results, &other.groups)
+            && (
+                &self.label,
+                &self.description,
+                &self.type_definitions,
+                &self.dependencies,
+                &self.presentation.viewers,
+            ) == (
+                &other.label,
+                &other.description,
+                &other.type_definitions,
+                &other.dependencies,
+                &other.presentation.viewers,
+            )
+            && rest(self) == rest(other)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -90,6 +202,11 @@ impl NodeTarget {
             Self::ProjectFunction { function_key, .. } => Some(function_key),
             _ => None,
         }
+    }
+
+    /// Whether it is the Function that stands for a literal.
+    pub fn is_constant(&self) -> bool {
+        self.project_function_key().is_some_and(|key| key.as_str() == CONSTANT)
     }
 
     /// `None` for a Project's own Function.

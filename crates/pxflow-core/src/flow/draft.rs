@@ -9,13 +9,13 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Flow, FlowDocument, NodeTarget, Placed, SaveFlow, SubflowTarget};
+use super::{CONSTANT, Flow, FlowDocument, NodeTarget, Placed, SaveFlow, SourceFile, SubflowTarget};
 use crate::component::CatalogEntry;
 use crate::function::ProjectFunction;
 use crate::json::{self, Json};
 use crate::key::MAX_KEY_LENGTH;
 use crate::port::{Contract, Interface, Port, Ports};
-use crate::types::TypeDefinitions;
+use crate::types::{RecordDefinition, TypeDefinitions};
 use crate::value::Author;
 use crate::{Code, Diagnostic, Digest, Faults, FlowTarget, Path, Project, Scope};
 
@@ -28,6 +28,8 @@ pub struct Draft {
     pub functions: Vec<ProjectFunction>,
     /// Each after those that it pins.
     pub subflows: Vec<FlowDocument>,
+    /// The Python file that declares it.
+    pub file: Option<SourceFile>,
     /// The author's `file:line` for parts of the draft, by JSON Pointer.
     locations: BTreeMap<String, String>,
 }
@@ -35,7 +37,7 @@ pub struct Draft {
 /// A document alone, whose Functions its Project must already have.
 impl From<Flow> for Draft {
     fn from(flow: Flow) -> Self {
-        Self { flow, functions: Vec::new(), subflows: Vec::new(), locations: BTreeMap::new() }
+        Self { flow, functions: Vec::new(), subflows: Vec::new(), file: None, locations: BTreeMap::new() }
     }
 }
 
@@ -56,6 +58,8 @@ struct Declared {
     #[serde(default)]
     installed: Vec<CatalogEntry>,
     #[serde(default)]
+    file: Option<SourceFile>,
+    #[serde(default)]
     locations: BTreeMap<String, String>,
 }
 
@@ -68,10 +72,21 @@ struct Saved {
 /// The Subflows that have been made, by their `id`s.
 type Children = HashMap<String, (SubflowTarget, Known)>;
 
+/// What a target declares.
 #[derive(Clone)]
-struct Known {
-    interface: Arc<Interface>,
-    records: Arc<Option<TypeDefinitions>>,
+pub struct Known {
+    pub(super) interface: Arc<Interface>,
+    pub(super) records: Arc<Option<TypeDefinitions>>,
+}
+
+impl Known {
+    pub fn new(interface: Arc<Interface>, records: Option<&TypeDefinitions>) -> Self {
+        Self { interface, records: records.cloned().into() }
+    }
+
+    pub(super) fn records(&self) -> &[RecordDefinition] {
+        Option::as_ref(&self.records).map_or(&[], |definitions| &definitions.records)
+    }
 }
 
 #[derive(Default)]
@@ -122,11 +137,16 @@ impl Draft {
 
     pub fn save(&self) -> SaveFlow {
         let (functions, subflows) = (self.functions.clone(), self.subflows.clone());
-        SaveFlow { document: self.flow.document().clone(), functions, subflows }
+        SaveFlow {
+            document: self.flow.document().clone(),
+            functions,
+            subflows,
+            source_file: self.file.clone(),
+        }
     }
 
     fn one(declared: Declared, children: &Children) -> Result<Self, Faults> {
-        let Declared { mut document, functions, installed, mut locations, .. } = declared;
+        let Declared { mut document, functions, installed, file, mut locations, .. } = declared;
         let mut targets = Targets::default();
         for (index, mut function) in functions.into_iter().enumerate() {
             let path = format!("/functions/{index}");
@@ -169,7 +189,7 @@ impl Draft {
                 .cloned(),
         );
         match flow.ok().filter(|_| faults.is_empty()) {
-            Some(flow) => Ok(Self { flow, functions, subflows: Vec::new(), locations }),
+            Some(flow) => Ok(Self { flow, functions, subflows: Vec::new(), file, locations }),
             None => Err(faults.map(|fault| locate(fault, &locations))),
         }
     }
@@ -300,7 +320,7 @@ impl Targets {
             let constant = known.and_then(|known| self.constant(known, port_key, &binding["value"], &path));
             let key = unused_key(&format!("{step_key}_{port_key}"), keys);
             *binding = json!({"kind": "nodeResult", "nodeKey": key, "portKey": "value"});
-            let target = json!({"kind": "projectFunction", "functionKey": "constant", "versionRef": constant.unwrap_or(*UNKNOWN)});
+            let target = json!({"kind": "projectFunction", "functionKey": CONSTANT, "versionRef": constant.unwrap_or(*UNKNOWN)});
             json!({"nodeKey": key, "target": target, "inputBindings": {}})
         });
         constants.collect()
@@ -337,13 +357,17 @@ fn entries<'a>(document: &'a mut Value, member: &str) -> impl Iterator<Item = &'
     document.get_mut(member).and_then(Value::as_array_mut).into_iter().flatten()
 }
 
-fn constant_function(records: Option<&TypeDefinitions>, port: &Port, value: &crate::value::Value) -> Value {
+pub(super) fn constant_function(
+    records: Option<&TypeDefinitions>,
+    port: &Port,
+    value: &crate::value::Value,
+) -> Value {
     let mut result = json::to_value(&Port { symbol: None, description: None, ..port.clone() });
     result["portKey"] = "value".into();
     result["connection"] = true.into();
     let mut descriptor = json!({
         "schemaVersion": 1,
-        "functionKey": "constant",
+        "functionKey": CONSTANT,
         "label": "Constant",
         "description": "",
         "inputs": [],
@@ -358,7 +382,7 @@ fn constant_function(records: Option<&TypeDefinitions>, port: &Port, value: &cra
     json!({"descriptor": descriptor, "source": source, "origins": null})
 }
 
-fn unused_key(wanted: &str, taken: &mut HashSet<String>) -> String {
+pub(super) fn unused_key(wanted: &str, taken: &mut HashSet<String>) -> String {
     let stem = wanted[..wanted.floor_char_boundary(MAX_KEY_LENGTH - 8)].trim_end_matches('_');
     let mut candidates = [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
     candidates.find(|key| taken.insert(key.clone())).expect("the candidates never end")

@@ -1,4 +1,4 @@
-//! The 21 commands by which any person or program changes or runs a Report.
+//! The commands by which any person or program changes or runs a Report.
 
 use std::collections::BTreeMap;
 
@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::*;
+use crate::change::Surface;
 use crate::json::TypedValue;
 use crate::{
     BatchKey, BlockKey, CaseKey, Code, CommandId, ConnectionKey, Diagnostic, Digest, Faults, FieldKey,
@@ -19,6 +20,8 @@ pub struct ReportChange {
     pub target: ReportTarget,
     #[schemars(length(min = 1))]
     pub commands: Vec<ReportCommand>,
+    #[serde(default)]
+    pub origin: Surface,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -165,6 +168,13 @@ pub enum ReportCommand {
     RemoveReportFlowConnection {
         connection_key: ConnectionKey,
     },
+    /// Every block and mapping that names it follows. A value's or a slot's `currentKey` is `BLOCK.KEY`.
+    RenameSemanticKey {
+        target_kind: ReportKeyKind,
+        current_key: String,
+        new_key: BlockKey,
+    },
+    /// Ends the edits.
     SaveReportRevision {
         /// Left out, the edits are a person's, which no script will write over unasked.
         #[serde(skip_serializing_if = "Option::is_none")]

@@ -98,6 +98,9 @@ impl ReportDocument {
                 self.flow_connections.remove(position);
                 self.input_projections.remove(connection_key);
             }
+            RenameSemanticKey { target_kind, current_key, new_key } => {
+                self.rename(*target_kind, current_key, new_key.as_str())?
+            }
             CreateReport { .. }
             | SaveReportRevision { .. }
             | RunReportFlowConnection { .. }

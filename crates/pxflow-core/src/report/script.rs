@@ -65,6 +65,15 @@ impl Marks {
         self
     }
 
+    /// After a system edit, which is nobody's. The parts that were the script's still are.
+    pub fn follow(mut self, before: &ReportDocument, after: &ReportDocument) -> Self {
+        let (old, new) = (parts(before), parts(after));
+        for (name, mark) in self.parts.iter_mut().filter(|(name, mark)| old.get(*name) == Some(mark)) {
+            *mark = new.get(name).copied().unwrap_or(*mark);
+        }
+        self
+    }
+
     /// Adds to `declared`, which is all that the script says now, what `head` has from elsewhere, and its results.
     pub(super) fn merge(
         self,

@@ -230,6 +230,13 @@ class Report:
         """A block, or a whole section. It is refused while a mapping needs what would go."""
         self._edit({"kind": "RemoveReportBlock", "blockKey": _key(block)})
 
+    def rename(self, kind: str, key: str, to: str) -> None:
+        """A `block`, `value`, `slot`, `table`, `attachment` or `connection`, with all that names it.
+
+        A value's or a slot's `key` is `BLOCK.KEY`. Ask again for any handle that you held.
+        """
+        self._edit({"kind": "RenameSemanticKey", "targetKind": kind, "currentKey": key, "newKey": to})
+
     @property
     def settings(self) -> dict[str, Any]:
         """A copy of those that have been set."""

@@ -26,7 +26,7 @@ use crate::{Authority, Mount, Outcome, Sandbox, Stop, Values, engine};
 
 /// As in the runner's `generators.py`.
 const SEED_BYTES: usize = 32;
-const SOURCE_FOLDER: &str = "/src";
+pub const SOURCE_FOLDER: &str = "/src";
 /// Where every kind of guest sees its package's files.
 pub const PACKAGE_FOLDER: &str = "/package";
 /// The version of the `wit/` package.
@@ -164,19 +164,18 @@ impl Python {
         self.prepare(PLAIN, Some(Mount::read_only(folder, SOURCE_FOLDER)), "scan", request).await
     }
 
-    /// Evaluates `file`, with its `folder` readable, and returns the draft of a Flow that it declares. It starts
+    /// Evaluates the `file` of `request`, with its `folder` readable, for the task `describe` or `edit`. It starts
     /// from an image of `owner`'s that has `imports`.
-    pub async fn describe(
+    pub async fn evaluate(
         &self,
         folder: &Path,
-        file: &str,
-        flow_key: Option<&str>,
+        task: &str,
+        mut request: serde_json::Value,
         owner: &str,
         imports: &[String],
     ) -> Outcome {
-        let request = json!({"folder": SOURCE_FOLDER, "file": file, "flowKey": flow_key});
-        self.prepare((owner, imports), Some(Mount::read_only(folder, SOURCE_FOLDER)), "describe", request)
-            .await
+        request["folder"] = SOURCE_FOLDER.into();
+        self.prepare((owner, imports), Some(Mount::read_only(folder, SOURCE_FOLDER)), task, request).await
     }
 
     /// Imports a package's `entry`, and returns its `description` and the drafts of its `flows`.

@@ -15,17 +15,23 @@ from typing import Any
 from .._capture import capture, typed  # noqa: F401
 from .._errors import Error, listing, refusal
 from .._flow import Flow
+from .._function import Function
 from .._places import FILE_MODULE
 from .failure import Failure, from_exception
 
 
 def describe_file(request: bytes) -> bytes:
-    """From JSON `{"folder", "file", "flowKey"}` to the chosen Flow's draft."""
+    """From JSON `{"folder", "file", "flowKey"}` to the chosen Flow's draft.
+
+    With a `functionKey`, it is the draft of an empty Flow that brings that Function.
+    """
     parts = json.loads(request)
     folder = os.path.abspath(parts["folder"])
     with reporting(folder):
-        module = _evaluate(folder, parts["file"])
-        return _choose(module, parts["file"], parts.get("flowKey"))._draft()
+        module = evaluate(folder, parts["file"])
+        if key := parts.get("functionKey"):
+            return _bringing(module, parts["file"], key)._draft()
+        return choose(module, parts["file"], parts.get("flowKey"))._draft()
 
 
 @contextmanager
@@ -44,14 +50,14 @@ def declared_in(module: ModuleType, cls: type) -> list[Any]:
     return list({id(value): value for value in vars(module).values() if isinstance(value, cls)}.values())
 
 
-def _evaluate(folder: str, file: str) -> ModuleType:
+def evaluate(folder: str, file: str) -> ModuleType:
     path = os.path.join(folder, file)
     _make_importable(folder, file)
     os.chdir(folder)
     sys.argv = [file]
     typed.listen()
     module = sys.modules[FILE_MODULE] = ModuleType(FILE_MODULE)
-    module.__file__ = path
+    module.__file__, module.__package__ = path, os.path.dirname(file).replace("/", ".") or None
     with open(path, "rb") as stream:
         code = compile(stream.read(), path, "exec", dont_inherit=True)
     exec(code, vars(module))
@@ -76,11 +82,27 @@ def _make_importable(folder: str, file: str) -> None:
     sys.path_importer_cache.clear()
 
 
-def _choose(module: ModuleType, file: str, key: str | None) -> Flow:
+def _bringing(module: ModuleType, file: str, key: str) -> Flow:
+    functions = {function.key: function for function in declared_in(module, Function)}
+    if key not in functions:
+        others = f", only {listing(functions)}" if functions else ""
+        help = f'put `@px.function(key="{key}")` on a top-level `def`, after `from pipelinexlab import px`'
+        raise refusal(
+            "PX_DECLARATION_INVALID",
+            f"the source declares no Function `{key}`{others}",
+            help=help,
+            location=file,
+        )
+    flow = Flow("draft")
+    flow._functions[key] = functions[key]
+    return flow
+
+
+def choose(module: ModuleType, file: str, key: str | None) -> Flow:
     flows: list[Flow] = declared_in(module, Flow)
     keys = [flow.key for flow in flows]
     matching = [flow for flow in flows if key in (None, flow.key)]
-    chosen = [flow for flow in matching if flow._module == FILE_MODULE] or matching
+    chosen = [flow for flow in matching if flow._namespace is vars(module)] or matching
     placed = {below for flow in chosen for below in flow._below()}
     chosen = [flow for flow in chosen if flow not in placed]
     if len(chosen) == 1:

@@ -60,6 +60,10 @@ def _work(task: bytes, request: bytes) -> tuple[bytes, bytes]:
         return describe.describe_file(request), b""
     if task == b"describe-package":
         return package.describe_package(request), b""
+    if task == b"edit":
+        from .._editing.task import edit_source
+
+        return edit_source(request), b""
     from .stubs import make_stub
 
     return make_stub(request), b""

@@ -12,14 +12,6 @@ pub async fn create_project(app: App, Named(project): Named<Project>) -> Answer 
     answer(&serde_json::json!({"created": app.service.create_project(&app.caller, &project).await?}))
 }
 
-pub async fn plan_flow_change(app: App, body: Body) -> Answer {
-    answer(&app.service.plan_flow_change(&app.caller, &body.decode()?)?)
-}
-
-pub async fn apply_flow_change(app: App, body: Body) -> Answer {
-    answer(&app.service.apply_flow_change(&app.caller, &body.decode()?).await?)
-}
-
 pub async fn save_flow(app: App, Named(project): Named<Project>, body: Body) -> Answer {
     answer(&app.service.save_flow(&app.caller, &project, body.decode()?).await?)
 }
@@ -27,7 +19,7 @@ pub async fn save_flow(app: App, Named(project): Named<Project>, body: Body) -> 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FlowName {
-    flow_key: FlowKey,
+    pub flow_key: FlowKey,
 }
 
 pub async fn flow_head(app: App, Named(project): Named<Project>, Named(name): Named<FlowName>) -> Answer {

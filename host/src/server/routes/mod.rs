@@ -3,6 +3,7 @@
 mod accounts;
 mod administration;
 mod batches;
+mod editing;
 mod flows;
 mod packages;
 mod process;
@@ -65,6 +66,9 @@ pub fn router(supervisor: Arc<Supervisor>, is_worker: bool) -> Router {
             None => router.route(&it.path, it.handler),
         },
     );
+    let mcp =
+        axum::routing::any_service(crate::mcp::over_http(supervisor.service.clone())).layer(guarded("mcp"));
+    let router = if is_worker { router } else { router.route("/mcp", mcp) };
     router
         .method_not_allowed_fallback(move || async move {
             (StatusCode::METHOD_NOT_ALLOWED, missing("method there"))

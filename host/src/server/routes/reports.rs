@@ -48,11 +48,11 @@ pub async fn read(
 }
 
 pub async fn plan(app: App, body: Body) -> Answer {
-    answer(&app.service.plan_report_change(&app.caller, &body.decode()?)?)
+    answer(&app.service.plan_report_change((&app.caller).into(), &body.decode()?)?)
 }
 
 pub async fn apply(app: App, body: Body) -> Answer {
-    answer(&app.service.apply_report_change(&app.caller, &body.decode()?).await?)
+    answer(&app.service.apply_report_change((&app.caller).into(), &body.decode()?).await?)
 }
 
 pub async fn html(

@@ -6,16 +6,22 @@ use pxflow_core::access::Permission::*;
 use pxflow_core::access::{ADMINISTER_INSTALLATION, AUTHENTICATED};
 use pxflow_core::account::{Account, Assignment, AuditEntry, NewToken, SetAccount, Token};
 use pxflow_core::capability::{Grant, SetGrant};
+use pxflow_core::change::{
+    Apply, ApprovalRequest, FunctionChange, FunctionPlan, HistoryEntry, Listing, Plan,
+};
 use pxflow_core::component::CatalogEntry;
 use pxflow_core::environment::{Lock, SetLock};
-use pxflow_core::flow::{ApplyFlowChange, FlowChange, FlowDocument, FlowPlan, Release, SaveFlow};
+use pxflow_core::flow::{FlowChange, FlowDocument, Release, SaveFlow};
 use pxflow_core::limits::Policy;
 use pxflow_core::report::{ApplyReportChange, PdfArtifact, ReportChange, ReportHead};
 use pxflow_core::run::{
     Batch, BatchCommand, CaseOutcome, CasesCommand, Governing, Reconcile, Run, RunCommand, RunSummary,
     WireValue,
 };
-use pxflow_core::{Faults, Project, ReportKey};
+use pxflow_core::{Faults, FlowKey, Project, ReportKey};
+use pxflow_runtime::{
+    CopyTo, DescribedFunction, Earlier, FlowView, InputDraft, RunForm, Search, ValidatedFunctions, Which,
+};
 use pxflow_runtime::{
     Documents, Identity, ImportOptions, Imported, InstalledRelease, OpenedFlow, Page, PagePlan,
     ReportApplied, Revision, TrustView, Usage, View, Window,
@@ -23,7 +29,7 @@ use pxflow_runtime::{
 use serde_json::Value;
 
 use super::batches::Generation;
-use super::{Wait, accounts, administration, batches, flows, packages, process, reports, runs};
+use super::{Wait, accounts, administration, batches, editing, flows, packages, process, reports, runs};
 use crate::protocol::Status;
 use crate::server::operation::{FILE, Operation, on};
 
@@ -79,12 +85,48 @@ pub fn operations() -> Vec<Operation> {
             .does("Take a list that was signed offline").needs(ADMINISTER_INSTALLATION).takes::<Value>().gives::<TrustView>(),
         on("createProject", "PUT PROJECT", flows::create_project)
             .does("Create the Project").needs(CreateProject),
-        on("planFlowChange", "POST /v1/flow-changes/plan", flows::plan_flow_change)
-            .does("Check a change, and change nothing").needs(WriteFlow).takes::<FlowChange>().gives::<FlowPlan>(),
-        on("applyFlowChange", "POST /v1/flow-changes/apply", flows::apply_flow_change)
-            .does("Apply a change that was planned").needs(WriteFlow).takes::<ApplyFlowChange>().gives::<FlowPlan>(),
+        on("search", "GET PROJECT/search", editing::search)
+            .does("The Flows, Reports or Functions that match, by key").needs(ReadFlow).asks::<editing::OfKind>().asks::<Search>().gives::<Vec<Listing>>(),
+        on("validateFlowChange", "POST /v1/flow-changes/validate", editing::validate_flow)
+            .does("What some commands would make, even if it is not valid yet").needs(WriteFlow).takes::<FlowChange>().gives::<FlowView>(),
+        on("planFlowChange", "POST /v1/flow-changes/plan", editing::plan::<FlowChange>)
+            .does("Check a change, and change nothing").needs(WriteFlow).takes::<FlowChange>().gives::<Plan>(),
+        on("applyFlowChange", "POST /v1/flow-changes/apply", editing::apply::<FlowChange>)
+            .does("Apply a change that was planned").needs(WriteFlow).takes::<Apply<FlowChange>>().gives::<Plan>(),
+        on("describeFunction", "GET PROJECT/functions/{functionKey}", editing::function)
+            .does("A Function's ports, source, versions and usages").needs(ReadFlow).asks::<editing::Version>().gives::<DescribedFunction>(),
+        on("validateFunctionChange", "POST /v1/function-changes/validate", editing::validate_functions)
+            .does("Evaluate Functions' drafts in the sandbox").needs(WriteFlow).takes::<FunctionChange>().gives::<ValidatedFunctions>(),
+        on("planFunctionChange", "POST /v1/function-changes/plan", editing::plan::<FunctionChange>)
+            .does("Check a change to Functions, and change nothing").needs(WriteFlow).takes::<FunctionChange>().gives::<FunctionPlan>(),
+        on("applyFunctionChange", "POST /v1/function-changes/apply", editing::apply::<FunctionChange>)
+            .does("Apply a change to Functions that was planned").needs(WriteFlow).takes::<Apply<FunctionChange>>().gives::<FunctionPlan>(),
+        on("listChangeApprovals", "GET PROJECT/change-approvals", editing::approval_requests)
+            .does("Assistants' changes that wait for a person").needs(ReadFlow).gives::<Vec<ApprovalRequest>>(),
+        on("approveChange", "POST PROJECT/change-approvals/{planDigest}", editing::decide::<true>)
+            .does("Let an assistant apply one").needs(Administer),
+        on("declineChange", "DELETE PROJECT/change-approvals/{planDigest}", editing::decide::<false>)
+            .does("Drop one").needs(Administer),
+        on("viewFlow", "GET PROJECT/flows/{flowKey}/view", editing::view)
+            .does("A Flow, with the ports of its targets").needs(ReadFlow).asks::<Which>().gives::<FlowView>(),
+        on("flowHistory", "GET PROJECT/flows/{flowKey}/history", editing::flow_history)
+            .does("Its revisions, newest first").needs(ReadFlow).asks::<Earlier>().gives::<Vec<HistoryEntry>>(),
+        on("copyFlow", "POST PROJECT/flows/{flowKey}/copy", editing::copy_flow)
+            .does("Make a new Flow of one of them").needs(WriteFlow).takes::<CopyTo<FlowKey>>().gives::<Plan>(),
+        on("readInputDraft", "GET PROJECT/flows/{flowKey}/input-draft", editing::input_draft)
+            .does("What you last put in its form").needs(ReadFlow).gives::<InputDraft>(),
+        on("saveInputDraft", "PUT PROJECT/flows/{flowKey}/input-draft", editing::set_input_draft)
+            .does("Keep what is in its form").needs(Execute).takes::<InputDraft>().gives::<InputDraft>(),
+        on("runFlow", "POST PROJECT/flows/{flowKey}/runs", editing::run_form)
+            .does("Start a Run from inputs as a person writes them").needs(Execute).asks::<Wait>().takes::<RunForm>().gives::<Run>(),
+        on("reportHistory", "GET PROJECT/reports/{reportKey}/history", editing::report_history)
+            .does("A Report's revisions, newest first").needs(ReadReport).asks::<Earlier>().gives::<Vec<HistoryEntry>>(),
+        on("copyReport", "POST PROJECT/reports/{reportKey}/copy", editing::copy_report)
+            .does("Make a new Report of one of them").needs(WriteReport).takes::<CopyTo<ReportKey>>().gives::<Plan>(),
+        on("callTool", "POST /v1/tools/{name}", editing::call_tool)
+            .does("Call an MCP tool, as `pxlab mcp` does; it needs what its operation needs").needs(AUTHENTICATED).asks::<editing::McpClient>().takes::<serde_json::Map<String, Value>>(),
         on("saveFlow", "POST PROJECT/flows", flows::save_flow)
-            .does("Make a document the head").needs(WriteFlow).takes::<SaveFlow>().gives::<FlowPlan>(),
+            .does("Make a document the head").needs(WriteFlow).takes::<SaveFlow>().gives::<Plan>(),
         on("flowHead", "GET PROJECT/flows/{flowKey}", flows::flow_head)
             .does("A Flow's head").needs(ReadFlow).gives::<OpenedFlow>(),
         on("flowRevision", "GET PROJECT/flows/{flowKey}/revisions/{revisionRef}", flows::flow_revision)
@@ -94,7 +136,7 @@ pub fn operations() -> Vec<Operation> {
         on("artifact", "GET PROJECT/artifacts/{artifactRef}", flows::artifact)
             .does("Download a file").needs(ReadArtifact).gives_raw(FILE),
         on("planReportChange", "POST /v1/report-changes/plan", reports::plan)
-            .does("Check a change to a Report, and change nothing").needs(WriteReport).takes::<ReportChange>().gives::<FlowPlan>(),
+            .does("Check a change to a Report, and change nothing").needs(WriteReport).takes::<ReportChange>().gives::<Plan>(),
         on("applyReportChange", "POST /v1/report-changes/apply", reports::apply)
             .does("Edit a Report and run its connections; running alone needs only run.execute").needs(WriteReport).takes::<ApplyReportChange>().gives::<ReportApplied>(),
         on("listReports", "GET PROJECT/reports", reports::list)
