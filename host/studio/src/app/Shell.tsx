@@ -1,0 +1,90 @@
+// The frame around every screen of a Project: its switcher and its navigation.
+import "./shell.css";
+import clsx from "clsx";
+import { ChevronsUpDown, LayoutGrid, PanelLeft } from "lucide-react";
+import { Fragment } from "react";
+import { NavLink, Outlet, useNavigate } from "react-router";
+import { create } from "zustand";
+import { persist } from "zustand/middleware";
+import { useIdentity, useProject } from "../api";
+import { IconButton, Menu, MenuItem, MenuLabel, MenuSeparator } from "../ui";
+import { areas } from "./areas";
+import logo from "./logo.svg";
+import { useProjects } from "./Projects";
+import { ThemeMenu } from "./theme";
+
+const useSidebar = create(persist(() => ({ narrow: innerWidth < 1100 }), { name: "pxlab.sidebar" }));
+
+function ProjectSwitcher() {
+  const project = useProject();
+  const navigate = useNavigate();
+  const trigger = (
+    <button type="button" className="switcher" aria-label={`Project ${project.id}`}>
+      <img src={logo} alt="" width={24} height={24} />
+      <span className="grow wide-only">
+        <strong className="truncate">{project.projectKey}</strong>
+        <span className="truncate muted">{project.workspaceKey}</span>
+      </span>
+      <ChevronsUpDown className="muted wide-only" />
+    </button>
+  );
+  return (
+    <Menu align="start" trigger={trigger}>
+      <MenuLabel>Projects</MenuLabel>
+      {useProjects().data?.map((each) => (
+        <MenuItem key={each.id} checked={each === project} onSelect={() => navigate(each.href("flows"))}>
+          {each.id}
+        </MenuItem>
+      ))}
+      <MenuSeparator />
+      <MenuItem icon={LayoutGrid} onSelect={() => navigate("/")}>
+        All Projects
+      </MenuItem>
+    </Menu>
+  );
+}
+
+export function Shell() {
+  const project = useProject();
+  const { narrow } = useSidebar();
+  return (
+    <div className={clsx("shell", { narrow })}>
+      <a className="skip-link button" href="#main">
+        Skip to content
+      </a>
+      <nav className="sidebar" aria-label="Project">
+        <ProjectSwitcher />
+        {areas.map((area, index) => (
+          <Fragment key={area.path}>
+            {area.section !== areas[index - 1]?.section && (
+              <div className="nav-section">
+                <span className="wide-only">{area.section}</span>
+              </div>
+            )}
+            <NavLink
+              className="nav-link"
+              to={project.href(area.path)}
+              aria-label={area.label}
+              title={narrow ? area.label : undefined}
+            >
+              <area.icon />
+              <span className="wide-only">{area.label}</span>
+            </NavLink>
+          </Fragment>
+        ))}
+        <div className="sidebar-foot">
+          <span className="grow truncate muted small wide-only">{useIdentity().data?.name}</span>
+          <ThemeMenu />
+          <IconButton
+            icon={PanelLeft}
+            label={narrow ? "Widen the sidebar" : "Narrow the sidebar"}
+            onClick={() => useSidebar.setState({ narrow: !narrow })}
+          />
+        </div>
+      </nav>
+      <main id="main" tabIndex={-1}>
+        <Outlet key={project.id} />
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,21 @@
+// How the app is bundled for `pxlab` to serve under /studio/.
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  base: "/studio/",
+  esbuild: { jsx: "automatic" },
+  // The server replaces this in index.html with the nonce of each response's content security policy.
+  html: { cspNonce: "__CSP_NONCE__" },
+  build: {
+    target: "es2022",
+    // The policy allows no `data:` fonts.
+    assetsInlineLimit: 0,
+    modulePreload: { polyfill: false },
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 700,
+    rollupOptions: {
+      // "use client" marks server components, which this app does not have.
+      onwarn: (warning, warn) => warning.code === "MODULE_LEVEL_DIRECTIVE" || warn(warning),
+    },
+  },
+});
