@@ -1,16 +1,18 @@
 // The frame around every screen of a Project: its switcher and its navigation.
 import "./shell.css";
 import clsx from "clsx";
-import { ChevronsUpDown, LayoutGrid, PanelLeft } from "lucide-react";
-import { Fragment } from "react";
+import { ChevronsUpDown, LayoutGrid, PanelLeft, SearchIcon } from "lucide-react";
+import { Fragment, useState } from "react";
 import { NavLink, Outlet, useNavigate } from "react-router";
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
 import { useIdentity, useProject } from "../api";
-import { IconButton, Menu, MenuItem, MenuLabel, MenuSeparator } from "../ui";
+import { SignOutButton } from "../session";
+import { IconButton, Menu, MenuItem, MenuLabel, MenuSeparator, mod, useShortcuts } from "../ui";
 import { areas } from "./areas";
 import logo from "./logo.svg";
 import { useProjects } from "./Projects";
+import { Search } from "./Search";
 import { ThemeMenu } from "./theme";
 
 const useSidebar = create(persist(() => ({ narrow: innerWidth < 1100 }), { name: "pxlab.sidebar" }));
@@ -44,6 +46,21 @@ function ProjectSwitcher() {
   );
 }
 
+function SearchButton() {
+  const [open, setOpen] = useState(false);
+  useShortcuts({ "mod+k": () => setOpen(true) });
+  return (
+    <>
+      <button type="button" className="nav-link" aria-label="Search" onClick={() => setOpen(true)}>
+        <SearchIcon />
+        <span className="grow wide-only">Search</span>
+        <kbd className="wide-only">{mod("K")}</kbd>
+      </button>
+      {open && <Search onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
 export function Shell() {
   const project = useProject();
   const { narrow } = useSidebar();
@@ -54,6 +71,7 @@ export function Shell() {
       </a>
       <nav className="sidebar" aria-label="Project">
         <ProjectSwitcher />
+        <SearchButton />
         {areas.map((area, index) => (
           <Fragment key={area.path}>
             {area.section !== areas[index - 1]?.section && (
@@ -74,6 +92,7 @@ export function Shell() {
         ))}
         <div className="sidebar-foot">
           <span className="grow truncate muted small wide-only">{useIdentity().data?.name}</span>
+          <SignOutButton />
           <ThemeMenu />
           <IconButton
             icon={PanelLeft}

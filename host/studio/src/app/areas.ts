@@ -21,8 +21,13 @@ export interface Area {
   load(): Promise<{ default: ComponentType }>;
 }
 
-const screens = import.meta.glob<{ default: ComponentType }>(["../*/index.tsx", "../admin/packages.tsx"]);
-const screen = (file: string) => () => screens[file]?.() ?? Promise.reject(new Error(`${file} is missing`));
+const screens = import.meta.glob<{ default: ComponentType }>([
+  "../*/index.tsx",
+  "../*/screen.tsx",
+  "../admin/packages.tsx",
+]);
+const screen = (file: string) => () =>
+  (screens[file.replace("index", "screen")] ?? screens[file])?.() ?? Promise.reject(new Error(`${file} is missing`));
 
 export const areas: Area[] = [
   { path: "flows", label: "Flows", section: "Build", icon: Workflow, load: screen("../flows/index.tsx") },

@@ -1,0 +1,34 @@
+// A unified diff of a source file, with its line numbers.
+import { FileCode } from "lucide-react";
+
+function* lines(diff: string) {
+  let [before, after, inHunk] = [0, 0, false];
+  for (const line of diff.replace(/\n$/, "").split("\n")) {
+    const hunk = /^@@ -(\d+)(?:,\d+)? \+(\d+)/.exec(line);
+    if (hunk) {
+      if (inHunk) yield { kind: "gap", text: "⋯" };
+      [before, after, inHunk] = [Number(hunk[1]), Number(hunk[2]), true];
+    } else if (!inHunk || line[0] === "\\") continue;
+    else if (line[0] === "+") yield { kind: "added", after: after++, text: line };
+    else if (line[0] === "-") yield { kind: "removed", before: before++, text: line };
+    else yield { kind: "same", before: before++, after: after++, text: line };
+  }
+}
+
+export function SourceDiff({ name, diff }: { name: string; diff: string }) {
+  return (
+    <figure className="source-diff" aria-label={`Changes to ${name}`}>
+      <figcaption className="row">
+        <FileCode />
+        <code>{name}</code>
+      </figcaption>
+      {[...lines(diff)].map((line, index) => (
+        <div key={index} className={`source-line ${line.kind}`}>
+          <span aria-hidden>{line.before}</span>
+          <span aria-hidden>{line.after}</span>
+          <code>{line.text}</code>
+        </div>
+      ))}
+    </figure>
+  );
+}
