@@ -27,6 +27,22 @@ make_native_python() {
   python -m pip --python "$PXLAB_NATIVE_PYTHON" install --quiet --group native
 }
 
+# Installs the web app's packages and builds it, once for all the Cargo builds that follow.
+build_studio() {
+  if ! node -e 'const [major, minor] = process.versions.node.split(".").map(Number)
+                process.exit(major * 100 + minor >= 2019 ? 0 : 1)' 2>/dev/null; then
+    [ -x "$build/nodejs/bin/node" ] ||
+      micromamba create --yes --quiet --prefix "$build/nodejs" --channel conda-forge 'nodejs>=22.12'
+    PATH="$build/nodejs/bin:$PATH"
+  fi
+  npm --prefix host/studio ci --ignore-scripts --no-audit --no-fund --loglevel error
+  npm --prefix host/studio run --silent build -- --logLevel warn
+  # An app that has not changed keeps its files' times, and Cargo then has nothing to do.
+  export PXLAB_STUDIO_DIST="$build/studio"
+  diff -rq host/studio/dist "$PXLAB_STUDIO_DIST" >/dev/null 2>&1 ||
+    { rm -rf "$PXLAB_STUDIO_DIST" && cp -R host/studio/dist "$PXLAB_STUDIO_DIST"; }
+}
+
 # Builds the wheel with the given Cargo profile, and installs it as a user would.
 install_wheel() {
   # setuptools would keep shipping files that have since been deleted.

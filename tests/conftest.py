@@ -8,8 +8,9 @@ from services import running
 
 from pipelinexlab import px
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "studio_support")
 
+from studio_support import browser, chromium, studio  # noqa: E402, F401
 from support import Home  # noqa: E402
 
 

@@ -50,7 +50,9 @@ def bodies(owner):
     commands = [{"kind": "CreateReport", "title": "Some"}, {"kind": "SaveReportRevision"}]
     report_change = {"target": {"scope": target["scope"], "reportKey": "other"}, "commands": commands}
     grant, lock = {"capability": "http:example.org", "to": "double"}, owner.request("GET", "/dependencies")[1]
+    sheet = {"revisionRef": DIGEST, "artifactRef": DIGEST, "fileName": "cases.csv"}
     return {
+        "openSession": {"ticket": "some"},
         "setAccount": {"name": "nobody"},
         "newToken": {"account": "nobody"},
         "giveRole": role,
@@ -60,6 +62,8 @@ def bodies(owner):
         "planFlowChange": change,
         "applyFlowChange": {"commandId": "a", "planDigest": DIGEST, "change": change},
         "saveFlow": {"document": document | {"label": "Changed"}, "functions": []},
+        "viewReportDraft": {"document": px.Report("other", title="Some").to_dict()},
+        "readPastedCells": {"text": "1"},
         "planReportChange": report_change,
         "applyReportChange": {"commandId": "a", "planDigest": DIGEST, "change": report_change},
         "submitRun": {
@@ -79,6 +83,8 @@ def bodies(owner):
             "outcome": "applied",
             "evidence": {"source": "a", "lookupTime": "2027-01-01T00:00:00Z", "externalIdentifier": "a"},
         },
+        "previewCases": sheet,
+        "submitSheet": {"cases": sheet},
         "cancelCases": {"commandId": "a"},
         "retryCases": {"commandId": "a"},
         "setGrant": grant,
@@ -124,7 +130,7 @@ def test_every_operation_refuses_no_token_another_projects_token_and_each_role_t
         name, needed = operation["operationId"], operation.get("x-permission")
         for token in "", "pxl_wrong", "a.b.c":
             status, answer, _ = server.request(*request, token)
-            assert name in ("health", "ready") or (status, required(answer)) == (
+            assert name in ("health", "ready", "openSession") or (status, required(answer)) == (
                 401,
                 "authenticatedPrincipal",
             )

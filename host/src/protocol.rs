@@ -35,6 +35,18 @@ pub struct Process {
     pub active_runs: usize,
 }
 
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Ticket {
+    pub ticket: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct TicketLink {
+    /// Where the owner reaches the supervisor.
+    pub url: String,
+    pub ticket: String,
+}
+
 /// The body of every response that is not a success.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Refusal {

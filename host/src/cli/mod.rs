@@ -22,6 +22,7 @@ mod results;
 mod run;
 mod runs;
 mod source;
+mod studio;
 mod supervisor;
 mod terminal;
 mod trust;
@@ -63,6 +64,8 @@ enum Command {
     Batches(batches::Arguments),
     /// List, show, run, sign and export Reports
     Report(report::Arguments),
+    /// Open PXFLOW Studio and the Report Workbench in a browser
+    Studio(studio::Arguments),
     /// Show a Flow's digests, ports and faults, without running it
     Inspect(inspect::Arguments),
     /// Add, remove and list the Python libraries that Functions may import
@@ -136,6 +139,7 @@ pub fn main() -> ExitCode {
         Command::Batch(arguments) => batch::run(&arguments),
         Command::Batches(arguments) => batches::main(arguments),
         Command::Report(arguments) => report::main(arguments),
+        Command::Studio(arguments) => studio::main(&arguments),
         Command::Check { backup, settings } => care::check(backup, &settings),
         Command::Backup { folder, settings } => care::backup(&folder, &settings),
         Command::Restore { folder, settings } => care::restore(&folder, &settings),

@@ -60,6 +60,7 @@ impl Supervisor {
         let caller = match &self.provider {
             // Comparing digests takes a time that says nothing of the token.
             _ if Digest::of_bytes(token) == Digest::of_bytes(&self.address.token) => Some(self.owner.clone()),
+            _ if self.sessions.has(token) => Some(self.owner.clone()),
             _ if token.starts_with(TOKEN_PREFIX) => self.service.bearer(token)?,
             Some(provider) => self.service.sign_in(&provider.subject(token).await?).await?,
             None => None,

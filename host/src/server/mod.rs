@@ -3,8 +3,11 @@
 mod guard;
 mod oidc;
 mod operation;
+mod origin;
 mod routes;
+mod sessions;
 pub mod settings;
+mod studio;
 mod tls;
 mod wire;
 
@@ -24,6 +27,9 @@ use tokio::sync::Notify;
 use self::guard::{Activity, Rates};
 use self::oidc::Provider;
 use self::operation::openapi;
+use self::origin::Entrance;
+use self::sessions::Sessions;
+pub use self::sessions::TICKET_LIFE;
 use self::settings::Settings;
 use crate::home::{Address, Folders, Home};
 use crate::protocol::broken;
@@ -39,6 +45,7 @@ pub struct Supervisor {
     /// Whoever has the token.
     owner: PrincipalRef,
     provider: Option<Provider>,
+    sessions: Sessions,
     rates: Rates,
     activity: Activity,
     is_leaving: AtomicBool,
@@ -124,17 +131,22 @@ async fn serve_until_unwanted(folders: Folders, options: &Options<'_>) -> Result
             .clone()
             .zip(settings.oidc_audience.clone())
             .map(|(issuer, audience)| Provider::new(issuer, audience)),
+        sessions: Sessions::default(),
         rates: Rates::new(settings.requests_per_second.map_or(1000, Into::into)),
         activity: Activity::default(),
         is_leaving: false.into(),
         stop: Notify::new(),
     });
 
-    tokio::spawn(axum::serve(local, routes::router(supervisor.clone(), false)).into_future());
+    let router = |entrance: Entrance, is_worker: bool| {
+        let api = routes::router(supervisor.clone(), is_worker);
+        entrance.guard(if is_worker { api } else { api.merge(studio::router()) })
+    };
+    tokio::spawn(axum::serve(local, router(Entrance::Loopback, false)).into_future());
     let mut url = None;
     if let Some(address) = settings.listen {
         let ((public, address), router) =
-            (listen(address).await?, routes::router(supervisor.clone(), options.is_worker));
+            (listen(address).await?, router(Entrance::of(settings), options.is_worker));
         match settings.tls_certificate.as_ref().zip(settings.tls_key.as_ref()) {
             Some((certificate, key)) => {
                 tokio::spawn(axum::serve(tls::Tls::over(public, certificate, key)?, router).into_future())

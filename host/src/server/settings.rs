@@ -37,7 +37,7 @@ settings! {
     tls_certificate: PathBuf, "PXLAB_TLS_CERTIFICATE", "FILE";
     /// Its private key, as PEM
     tls_key: PathBuf, "PXLAB_TLS_KEY", "FILE";
-    /// Allow plain HTTP beyond this machine, because a proxy does the TLS
+    /// Allow plain HTTP beyond this machine and under any name, because a proxy does the TLS
     behind_proxy: bool, "PXLAB_BEHIND_PROXY", "true|false";
     /// A PostgreSQL database that machines share, as postgres://USER:PASSWORD@HOST/NAME
     database: String, "PXLAB_DATABASE", "URL";
@@ -61,13 +61,15 @@ pub fn invalid(message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Code::SchemaInvalid, message)
 }
 
+pub fn is_loopback_name(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|it: IpAddr| it.is_loopback())
+}
+
 /// Whether nobody on the way can read what is sent there.
 pub fn is_private_url(url: &str) -> bool {
-    let is_here = |host: &str| {
-        host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|it: IpAddr| it.is_loopback())
-    };
     url.parse().is_ok_and(|url: ureq::http::Uri| {
-        url.scheme_str() == Some("https") || url.host().is_some_and(is_here)
+        url.scheme_str() == Some("https") || url.host().is_some_and(is_loopback_name)
     })
 }
 

@@ -6,6 +6,7 @@ import { createRoot } from "react-dom/client";
 import { RouterProvider } from "react-router";
 import { queryClient } from "./api/query";
 import { router } from "./app/routes";
+import { SessionGate } from "./session";
 import { cspNonce, Toasts } from "./ui";
 
 // Dialogs and menus lock scrolling with a <style> of their own.
@@ -13,7 +14,9 @@ setNonce(cspNonce);
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queryClient}>
-    <RouterProvider router={router} />
+    <SessionGate>
+      <RouterProvider router={router} />
+    </SessionGate>
     <Toasts />
   </QueryClientProvider>,
 );

@@ -6,8 +6,11 @@ mod batches;
 mod flows;
 mod packages;
 mod process;
+mod report_drafts;
 mod reports;
 mod runs;
+mod sheets;
+mod sessions;
 mod table;
 
 use std::sync::Arc;

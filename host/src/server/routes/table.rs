@@ -12,7 +12,7 @@ use pxflow_core::flow::{ApplyFlowChange, FlowChange, FlowDocument, FlowPlan, Rel
 use pxflow_core::limits::Policy;
 use pxflow_core::report::{ApplyReportChange, PdfArtifact, ReportChange, ReportHead};
 use pxflow_core::run::{
-    Batch, BatchCommand, CaseOutcome, CasesCommand, Governing, Reconcile, Run, RunCommand, RunSummary,
+    self, Batch, BatchCommand, CaseOutcome, CasesCommand, Governing, Reconcile, Run, RunCommand, RunSummary,
     WireValue,
 };
 use pxflow_core::{Faults, Project, ReportKey};
@@ -23,8 +23,9 @@ use pxflow_runtime::{
 use serde_json::Value;
 
 use super::batches::Generation;
-use super::{Wait, accounts, administration, batches, flows, packages, process, reports, runs};
-use crate::protocol::Status;
+use super::sheets::{self, CasePreview, CaseSheet, ResultsFile, SheetBatch};
+use super::{Wait, accounts, administration, batches, flows, packages, process, reports, runs, sessions};
+use crate::protocol::{Status, Ticket, TicketLink};
 use crate::server::operation::{FILE, Operation, on};
 
 /// The service does the authorizing, and a test holds it to what is said here.
@@ -43,6 +44,10 @@ pub fn operations() -> Vec<Operation> {
             .does("The release, and the versions of the API that it speaks").needs(AUTHENTICATED).gives::<Status>(),
         on("stop", "POST /v1/stop", process::stop)
             .does("Stop the process").needs(ADMINISTER_INSTALLATION).asks::<process::Stop>(),
+        on("newTicket", "POST /v1/tickets", sessions::new_ticket)
+            .does("Make a ticket that signs one browser in; only the home's owner may").needs(ADMINISTER_INSTALLATION).gives::<TicketLink>(),
+        on("openSession", "POST /v1/sessions", sessions::open)
+            .does("Trade a ticket for a token").takes::<Ticket>().gives::<sessions::Session>(),
         on("identity", "GET /v1/me", accounts::identity)
             .does("Your account and roles").needs(AUTHENTICATED).gives::<Identity>(),
         on("listProjects", "GET /v1/projects", accounts::projects)
@@ -97,6 +102,10 @@ pub fn operations() -> Vec<Operation> {
             .does("Check a change to a Report, and change nothing").needs(WriteReport).takes::<ReportChange>().gives::<FlowPlan>(),
         on("applyReportChange", "POST /v1/report-changes/apply", reports::apply)
             .does("Edit a Report and run its connections; running alone needs only run.execute").needs(WriteReport).takes::<ApplyReportChange>().gives::<ReportApplied>(),
+        on("viewReportDraft", "POST PROJECT/report-drafts", super::report_drafts::view)
+            .does("A draft of a Report: typeset, with its faults and the commands that would save it").needs(ReadReport).takes::<pxflow_runtime::ReportDraft>().gives::<pxflow_runtime::ReportDraftView>(),
+        on("readPastedCells", "POST /v1/pasted-cells", super::report_drafts::paste)
+            .does("Cells that were copied from a spreadsheet, as a table").needs(AUTHENTICATED).takes::<pxflow_sheets::Paste>().gives::<pxflow_sheets::Pasted>(),
         on("listReports", "GET PROJECT/reports", reports::list)
             .does("The keys of the Reports").needs(ReadReport).asks::<reports::After>().gives::<Vec<ReportKey>>(),
         on("readReport", "GET PROJECT/reports/{reportKey}", reports::read)
@@ -112,7 +121,7 @@ pub fn operations() -> Vec<Operation> {
         on("submitRun", "POST /v1/runs", runs::submit)
             .does("Start a Run").needs(Execute).asks::<Wait>().takes::<RunCommand>().gives::<Run>(),
         on("listRuns", "GET PROJECT/runs", runs::list)
-            .does("The Runs, newest first").needs(ReadRun).asks::<runs::Page>().gives::<Vec<RunSummary>>(),
+            .does("The Runs, newest first").needs(ReadRun).asks::<runs::Page>().asks::<run::RunFilter>().gives::<Vec<RunSummary>>(),
         on("readRun", "GET PROJECT/runs/{runRef}", runs::read)
             .does("A Run").needs(ReadRun).asks::<Wait>().asks::<View>().gives::<Run>(),
         on("followRun", "GET PROJECT/runs/{runRef}/events", runs::events)
@@ -141,6 +150,16 @@ pub fn operations() -> Vec<Operation> {
             .does("A page of its cases").needs(ReadRun).asks::<Generation>().asks::<batches::Page>().gives::<Vec<CaseOutcome>>(),
         on("governingCase", "GET PROJECT/batches/{batchKey}/governing", batches::governing)
             .does("The case with the worst value").needs(ReadRun).asks::<Generation>().asks::<batches::Worst>().gives::<Governing>(),
+        on("listCaseRows", "GET PROJECT/batches/{batchKey}/rows", batches::rows)
+            .does("A page of its cases with their inputs, without values over 2 KiB").needs(ReadRun).asks::<Generation>().asks::<pxflow_runtime::CaseWindow>().gives::<Vec<run::CaseRow>>(),
+        on("readSeries", "GET PROJECT/batches/{batchKey}/series", batches::series)
+            .does("One result across its cases").needs(ReadRun).asks::<Generation>().asks::<pxflow_runtime::Plotted>().gives::<run::Series>(),
+        on("exportResults", "GET PROJECT/batches/{batchKey}/results", sheets::results)
+            .does("A file with a row for every case").needs(ReadRun).asks::<Generation>().asks::<ResultsFile>().gives_raw(FILE),
+        on("previewCases", "POST PROJECT/flows/{flowKey}/cases", sheets::preview)
+            .does("Read the cases in an uploaded spreadsheet, and start nothing").needs(Execute).takes::<CaseSheet>().gives::<CasePreview>(),
+        on("submitSheet", "POST PROJECT/flows/{flowKey}/batches", sheets::submit)
+            .does("Start or reopen a Batch of the cases in an uploaded spreadsheet").needs(Execute).takes::<SheetBatch>().gives::<Batch>(),
         on("cancelCases", "POST PROJECT/batches/{batchKey}/cancel", batches::cancel)
             .does("Cancel some cases, or all").needs(CancelRun).asks::<Generation>().takes::<CasesCommand>().gives::<Batch>(),
         on("retryCases", "POST PROJECT/batches/{batchKey}/retry", batches::retry)
