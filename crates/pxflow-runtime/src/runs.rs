@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use pxflow_core::access::{Authorized, Permission};
 use pxflow_core::report::ReportOrigin;
-use pxflow_core::run::{History, Inputs, Run, RunCommand, RunSummary};
+use pxflow_core::run::{History, Inputs, Run, RunCommand, RunFilter, RunSummary};
 use pxflow_core::{Code, Diagnostic, Digest, Faults, PrincipalRef, Project, RunRef};
 use pxflow_store::Acceptance;
 use serde::Deserialize;
@@ -114,12 +114,13 @@ impl Service {
         &self,
         principal: &PrincipalRef,
         project: &Project,
+        filter: &RunFilter,
         before: Option<&RunRef>,
         limit: u32,
     ) -> Result<Vec<RunSummary>, Faults> {
         let access = self.authorizer.authorize(principal, project, Permission::ReadRun)?;
         check_limit(limit, "before")?;
-        Ok(self.store.read(&access, |reader| reader.runs(before, limit))?)
+        Ok(self.store.read(&access, |reader| reader.runs(filter, before, limit))?)
     }
 
     /// Answers once the Run's end is on disk. One that had ended already stays as it is.

@@ -109,6 +109,7 @@ impl Session {
     }
 
     fn reused(&self, job: &Job, key: Digest, attempt: u32) -> Option<Kept> {
+        let started_at_micros = Some(crate::now());
         let entry = self.service.node_cache.get(&self.access, key)?;
         let mut kept = sized(entry.len(), || Kept::decode(&entry))?;
         for artifact in &mut kept.artifacts {
@@ -118,6 +119,7 @@ impl Session {
         }
         let Task { reused_from, log, .. } = kept.task;
         let task = Task::running(job.path.clone(), attempt);
+        let task = Task { started_at_micros, ended_at_micros: Some(crate::now()), ..task };
         kept.task = Task { state: RunState::Succeeded, reuse: Some(Reuse::Reused), reused_from, log, ..task };
         Some(kept)
     }

@@ -49,7 +49,8 @@ impl Worker {
         attempt: &mut Attempt,
     ) -> Computed {
         let (called, log) = (Called::node(job, session.access.project()), Log::default());
-        let kept = Kept::new(Task::running(job.path.clone(), attempt.ordinal));
+        let task = Task::running(job.path.clone(), attempt.ordinal);
+        let kept = Kept::new(Task { started_at_micros: Some(crate::now()), ..task });
         // Half of a secret could not be told from any other text.
         lock(&session.sight).begin(&kept.task, job.permit.secrets.0.is_empty().then(|| log.clone()));
         let mut computed = Computed { kept, files: Vec::new(), impurity: None };
@@ -84,7 +85,7 @@ impl Worker {
             })
         };
         let (result, kept) = (result.await, &mut computed.kept);
-        kept.task.state = RunState::after(&result);
+        (kept.task.state, kept.task.ended_at_micros) = (RunState::after(&result), Some(crate::now()));
         match result {
             Ok(values) => kept.values = values,
             Err(faults) => kept.faults = called.blame(faults, &kept.task.log),

@@ -10,6 +10,7 @@ mod audit;
 mod batches;
 mod bucket;
 pub mod care;
+mod case_rows;
 mod cases;
 mod commit;
 mod error;
@@ -36,6 +37,7 @@ mod sqlite;
 mod store;
 mod tokens;
 mod transfer;
+mod waiting;
 
 pub use attempts::{AttemptEntry, Past};
 pub use batches::{Definition, StoredBatch};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use pxflow_core::report::Projection;
-use pxflow_core::run::{Approval, AttemptState, Membership, Run, RunSummary};
+use pxflow_core::run::{Approval, AttemptState, Membership, Run, RunFilter, RunSummary};
 use pxflow_core::{CommandId, Digest, RunRef, json};
 
 use crate::leases::Holding;
@@ -124,12 +124,17 @@ impl Reader<'_> {
     }
 
     /// Newest first, since references sort by time.
-    pub fn runs(&self, before: Option<&RunRef>, limit: u32) -> Result<Vec<RunSummary>> {
+    pub fn runs(&self, filter: &RunFilter, before: Option<&RunRef>, limit: u32) -> Result<Vec<RunSummary>> {
         let query =
             "SELECT run_ref, flow_key, history, awaits_approval FROM runs WHERE project = $1 AND run_ref < $2
-                     ORDER BY run_ref DESC LIMIT $3";
+               AND $4 IN ('', flow_key) AND $5 IN ('', state) AND (batch_ref IS NULL OR $6 = '')
+             ORDER BY run_ref DESC LIMIT $3";
+        let flow = filter.flow_key.as_ref().map_or("", |key| key.as_str());
+        let state = filter.state.map(|state| state.to_string()).unwrap_or_default();
+        let cases = if filter.without_cases { "without" } else { "" };
         // Every reference begins with `run_`.
-        let rows = self.sql.query(query, cells![self.access, before.map_or("s", RunRef::as_str), limit])?;
+        let before = before.map_or("s", RunRef::as_str);
+        let rows = self.sql.query(query, cells![self.access, before, limit, flow, state, cases])?;
         rows.into_iter()
             .map(|mut row| Ok(RunSummary::new(row.text()?.into(), row.parsed()?, &row.json()?, row.flag()?)))
             .collect()

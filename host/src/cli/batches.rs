@@ -233,7 +233,7 @@ impl Output {
             (Printed { batch: Some(batch), ..Printed::default() }, Vec::new(), 0);
         client.each_case(batch, |case| {
             written.iter_mut().for_each(|table| table.push(&case));
-            measures.iter_mut().for_each(|measure| measure.see(&case));
+            measures.iter_mut().for_each(|measure| _ = measure.see(&case));
             seen += 1;
             if seen <= MAX_ROWS {
                 shown.push(&case);

@@ -11,5 +11,5 @@ pub use closed::generator;
 pub use closed::{check, decode, from_tree};
 pub(crate) use closed::{decode_apart, read, read_and_interpret};
 pub use tree::Json;
-pub(crate) use walk::TypedValue;
+pub use walk::TypedValue;
 pub use write::{canonical, compact, compact_with, raw, readable, to_value};

@@ -183,3 +183,27 @@ pub struct CaseOutcome {
     pub results: BTreeMap<PortKey, Box<RawValue>>,
     pub diagnostics: Faults,
 }
+
+/// A case, with what it was given.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CaseRow {
+    /// Among all the cases, from 0.
+    pub position: u32,
+    pub outcome: CaseOutcome,
+    #[schemars(with = "BTreeMap<PortKey, crate::json::TypedValue>")]
+    pub inputs: BTreeMap<PortKey, Box<RawValue>>,
+}
+
+impl CaseRow {
+    /// Without the values that would not fit in a cell, and with only the gist of its first fault.
+    pub fn abridged(mut self) -> Self {
+        const MAX_CELL_BYTES: usize = 2048;
+        for values in [&mut self.inputs, &mut self.outcome.results] {
+            values.retain(|_, value| value.get().len() <= MAX_CELL_BYTES);
+        }
+        let first = self.outcome.diagnostics.first().map(|it| Diagnostic::new(it.code, it.message.clone()));
+        self.outcome.diagnostics = first.map(Faults::from).unwrap_or_default();
+        self
+    }
+}

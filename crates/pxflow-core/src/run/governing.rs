@@ -93,8 +93,8 @@ impl Measure {
         })
     }
 
-    /// Of equal cases, the first governs.
-    pub fn see(&mut self, case: &CaseOutcome) {
+    /// Gives the worst that this case has. Of equal cases, the first governs.
+    pub fn see(&mut self, case: &CaseOutcome) -> Option<f64> {
         let (result, mut numbers) = (case.results.get(&self.port_key), Vec::new());
         match result.and_then(|result| Json::parse(result.get().as_bytes()).ok()) {
             Some(tree) => gather(&tree, &self.fields, &mut numbers),
@@ -105,11 +105,12 @@ impl Measure {
             Extreme::Max => number,
             Extreme::Min => -number,
         };
-        for number in numbers {
-            if self.worst.as_ref().is_none_or(|(worst, ..)| rank(number) > rank(*worst)) {
-                self.worst = Some((number, case.case_key.clone(), case.run_ref.clone()));
-            }
+        let number =
+            numbers.into_iter().reduce(|worst, it| if rank(it) > rank(worst) { it } else { worst })?;
+        if self.worst.as_ref().is_none_or(|(worst, ..)| rank(number) > rank(*worst)) {
+            self.worst = Some((number, case.case_key.clone(), case.run_ref.clone()));
         }
+        Some(number)
     }
 
     pub fn finish(self) -> Result<Governing, Diagnostic> {

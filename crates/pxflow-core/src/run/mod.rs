@@ -7,6 +7,7 @@ mod governing;
 mod inputs;
 mod record;
 mod reuse;
+mod series;
 mod state;
 
 pub use attempt::*;
@@ -16,4 +17,5 @@ pub use governing::{Extreme, Governing, Measure};
 pub use inputs::Inputs;
 pub use record::*;
 pub use reuse::Reuse;
+pub use series::{Point, Series, SeriesBuilder};
 pub use state::{Driver, History, RunState, Transition};

@@ -116,6 +116,17 @@ impl Run {
     }
 }
 
+/// Which Runs to list.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunFilter {
+    pub flow_key: Option<FlowKey>,
+    pub state: Option<RunState>,
+    /// Leaves out the cases of Batches.
+    #[serde(default)]
+    pub without_cases: bool,
+}
+
 /// A Run in a list.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -162,6 +173,11 @@ pub struct Task {
     pub fuel: u64,
     pub memory_bytes: u64,
     pub micros: u64,
+    /// Unlike `micros`, the time from this to its end includes waiting for memory and preparing the sandbox.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at_micros: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended_at_micros: Option<i64>,
     /// Whether its results came from the Node cache, or why not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reuse: Option<Reuse>,
@@ -182,6 +198,8 @@ impl Task {
             fuel: 0,
             memory_bytes: 0,
             micros: 0,
+            started_at_micros: None,
+            ended_at_micros: None,
             reuse: None,
             reused_from: None,
             log: String::new(),

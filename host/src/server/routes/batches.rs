@@ -4,13 +4,14 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use pxflow_core::run::Extreme;
 use pxflow_core::{BatchKey, Project};
+use pxflow_runtime::{CaseWindow, Plotted};
 use serde::Deserialize;
 
 use super::{App, Wait};
 use crate::server::wire::{Answer, Body, Named, Refused, Search, answer};
 
 pub struct Name {
-    project: Project,
+    pub(super) project: Project,
     key: BatchKey,
     generation: Option<u32>,
 }
@@ -21,7 +22,7 @@ pub struct Generation {
 }
 
 impl Name {
-    fn batch(&self) -> (&BatchKey, Option<u32>) {
+    pub(super) fn batch(&self) -> (&BatchKey, Option<u32>) {
         (&self.key, self.generation)
     }
 }
@@ -87,6 +88,14 @@ pub async fn cases(app: App, name: Name, Search(page): Search<Page>) -> Answer {
 
 pub async fn governing(app: App, name: Name, Search(worst): Search<Worst>) -> Answer {
     answer(&app.service.governing(&app.caller, &name.project, name.batch(), &worst.result, worst.extreme)?)
+}
+
+pub async fn rows(app: App, name: Name, Search(window): Search<CaseWindow>) -> Answer {
+    answer(&app.service.case_rows(&app.caller, &name.project, name.batch(), window)?)
+}
+
+pub async fn series(app: App, name: Name, Search(plotted): Search<Plotted>) -> Answer {
+    answer(&app.service.series(&app.caller, &name.project, name.batch(), &plotted)?)
 }
 
 pub async fn cancel(app: App, name: Name, body: Body) -> Answer {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
+use pxflow_core::run::RunFilter;
 use pxflow_core::{Project, RunRef, json};
 use pxflow_runtime::{Side, View, Window};
 use serde::Deserialize;
@@ -30,10 +31,16 @@ pub async fn submit(app: App, Search(wait): Search<Wait>, Body(body): Body) -> A
     answer(&app.service.submit_run(&app.caller, &body, wait.duration()).await?)
 }
 
-pub async fn list(app: App, Named(project): Named<Project>, Search(page): Search<Page>) -> Answer {
+pub async fn list(
+    app: App,
+    Named(project): Named<Project>,
+    Search(page): Search<Page>,
+    Search(filter): Search<RunFilter>,
+) -> Answer {
     answer(&app.service.runs(
         &app.caller,
         &project,
+        &filter,
         page.before.as_ref(),
         page.limit.unwrap_or(super::PAGE),
     )?)
