@@ -50,13 +50,17 @@ pub fn warning(standing: Option<&Standing>) -> Rich {
 }
 
 impl<'a> Composer<'a> {
+    pub fn empty(report: &'a ReportDocument, standings: BTreeMap<Item, Standing>, files: Files<'a>) -> Self {
+        let (pieces, images, key, sections, counts) = Default::default();
+        Self { report, standings, files, pieces, images, key, sections, counts }
+    }
+
     pub fn new(
         report: &'a ReportDocument,
         standings: BTreeMap<Item, Standing>,
         files: Files<'a>,
     ) -> Result<Self, Diagnostic> {
-        let (pieces, images, key, sections, counts) = Default::default();
-        let mut composer = Self { report, standings, files, pieces, images, key, sections, counts };
+        let mut composer = Self::empty(report, standings, files);
         for (key, block) in report.blocks() {
             composer.key = Some(key.clone());
             composer.block(block)?;
@@ -117,7 +121,7 @@ impl<'a> Composer<'a> {
         Ok(())
     }
 
-    fn text(&self, content: &[Inline]) -> Rich {
+    pub fn text(&self, content: &[Inline]) -> Rich {
         let part = |inline: &Inline| match (inline, inline.item()) {
             (Inline::Text { text, marks }, _) if marks.is_empty() => text.as_str().into(),
             (Inline::Text { text, marks }, _) => {

@@ -2,11 +2,12 @@
 
 use pxflow_core::BlockKey;
 use pxflow_core::report::Paper;
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::formula::Math;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Sheet {
     pub(crate) title: String,
     pub(crate) description: String,
@@ -29,7 +30,8 @@ pub struct Image {
     pub bytes: Vec<u8>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "SheetPiece")]
 pub struct Piece {
     /// Of the block that begins with it.
     pub key: Option<BlockKey>,
@@ -37,8 +39,9 @@ pub struct Piece {
     pub kind: Kind,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
+#[schemars(rename = "SheetKind")]
 pub enum Kind {
     Heading {
         level: u8,
@@ -79,7 +82,8 @@ pub enum Kind {
     Break,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "SheetQuantity")]
 pub struct Quantity {
     pub key: Option<BlockKey>,
     pub label: Rich,
@@ -87,7 +91,8 @@ pub struct Quantity {
     pub value: Rich,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "SheetTable")]
 pub struct Table {
     /// It is repeated on each page, with the header.
     pub caption: Rich,
@@ -100,7 +105,8 @@ pub struct Table {
     pub cells: Vec<Rich>,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, JsonSchema)]
+#[schemars(rename = "SheetColumn")]
 pub struct Column {
     pub header: Rich,
     pub is_numeric: bool,
@@ -111,16 +117,18 @@ pub struct Column {
 #[derive(Clone, Default)]
 pub struct Rich(pub Vec<Span>);
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, JsonSchema)]
 #[serde(untagged)]
+#[schemars(rename = "SheetSpan")]
 pub enum Span {
     Plain(String),
     Styled { text: String, styles: Vec<Style> },
     Math { math: Math },
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(rename = "SheetStyle")]
 pub enum Style {
     Bold,
     Italic,
@@ -202,6 +210,16 @@ impl From<&str> for Rich {
 impl From<Math> for Rich {
     fn from(math: Math) -> Self {
         Self(vec![Span::Math { math }])
+    }
+}
+
+impl JsonSchema for Rich {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "SheetText".into()
+    }
+
+    fn json_schema(schemas: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"anyOf": [{"type": "string"}, schemas.subschema_for::<Vec<Span>>()]})
     }
 }
 

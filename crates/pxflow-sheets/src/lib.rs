@@ -10,5 +10,6 @@ mod sheet;
 mod sources;
 mod words;
 
+pub use cases::{Paste, Pasted};
 pub use reading::Reading;
 pub use results::{Format, ResultsTable};

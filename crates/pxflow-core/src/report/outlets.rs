@@ -150,7 +150,7 @@ impl<'a> Outlets<'a> {
     }
 }
 
-fn shape_for(report: &ReportDocument, port: &Contract, target: &Target) -> Result<Shape, Faults> {
+pub(super) fn shape_for(report: &ReportDocument, port: &Contract, target: &Target) -> Result<Shape, Faults> {
     let (from, name, item) = (port.valid_shape()?, port.port.name(), target.item());
     let missing = || report.missing(&item, MISSING);
     let (table_key, row_key, fields) = match target {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{ComputedBy, Connection, Item, ReportDocument, Shown};
 use crate::{CaseKey, Digest, json};
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 #[serde(tag = "state", content = "why", rename_all = "camelCase")]
 pub enum Standing {
     Current,
