@@ -1,0 +1,71 @@
+// The values of a Flow's form: kept on the server as a draft, judged there, and run.
+import { useRef, useState } from "react";
+import { body, type Diagnostic, newCommandId, queryClient, Refusal, useProject, useProjectMutation } from "../api";
+import { isWithin, type Members, type Slot, slotKey, withBlanks } from "../values";
+import type { FlowDocument } from "./states";
+
+/** A Run that ends this soon is shown only as it ended, without a flash of its progress. */
+const WAIT_MS = 300;
+
+const faultsOf = (error: unknown) => (error instanceof Refusal ? error.diagnostics : []);
+const isAt = (fault: Diagnostic, key: string) => isWithin(fault, `/inputs/${key}`);
+const only = (values: Members, keep: (key: string) => boolean) =>
+  Object.fromEntries(Object.entries(values).filter(([key]) => keep(key)));
+
+/** Starts a Run from values as a person writes them, and keeps each fault that belongs at a field. */
+export function useInputs(document: FlowDocument, ports: readonly Slot[], initial: Members) {
+  const [typed, setTyped] = useState(initial);
+  const [faults, setFaults] = useState<Diagnostic[]>([]);
+  // A port may have been removed or renamed since its value was typed.
+  const values = only(typed, (key) => ports.some((port) => slotKey(port) === key));
+  const isAtField = (fault: Diagnostic) => ports.some((port) => isAt(fault, slotKey(port)));
+  const starting = useProjectMutation(
+    async ({ api }, options: { revisionRef: string; refresh?: boolean; results?: string[] }) => {
+      const inputs = withBlanks(ports, values, document.typeDefinitions);
+      const params = { path: { flowKey: document.flowKey }, query: { waitMs: WAIT_MS, snapshot: false } };
+      try {
+        const run = await body(
+          api.POST("/flows/{flowKey}/runs", { params, body: { ...options, inputs, commandId: newCommandId() } }),
+        );
+        setFaults([]);
+        return run;
+      } catch (error) {
+        setFaults(faultsOf(error).filter(isAtField));
+        const others = faultsOf(error).filter((fault) => !isAtField(fault));
+        if (faultsOf(error).length > 0 && others.length === 0) return undefined;
+        throw error instanceof Refusal ? new Refusal(error.status, others) : error;
+      }
+    },
+    ["runs"],
+  );
+  const onChange = (next: Members, key: string) => {
+    setTyped(next);
+    setFaults((known) => known.filter((fault) => !isAt(fault, key)));
+  };
+  const form = { ports, values, onChange, diagnostics: faults, definitions: document.typeDefinitions };
+  return { form, starting, setFaults };
+}
+
+export const draftKey = (flowKey: string) => ["draft", flowKey];
+
+/** Saves values, and gives their faults. The server refuses a draft with any, so the sound ones are then saved alone. */
+export function useDraftSaver(flowKey: string) {
+  const project = useProject();
+  const last = useRef<Promise<unknown>>(Promise.resolve());
+  const put = (inputs: Members) =>
+    project.api.PUT("/flows/{flowKey}/input-draft", { params: { path: { flowKey } }, body: { inputs } });
+  const save = async (values: Members) => {
+    const faults = await put(values).then(() => [], faultsOf);
+    const sound = only(values, (key) => !faults.some((fault) => isAt(fault, key)));
+    // The draft is a convenience: someone who may not keep one can still use the form.
+    if (Object.keys(sound).length < Object.keys(values).length) await put(sound).catch(() => {});
+    return faults;
+  };
+  return (values: Members) => {
+    queryClient.setQueryData([project.id, ...draftKey(flowKey)], { inputs: values });
+    // One at a time, so that an earlier draft never lands on a later one.
+    const saved = last.current.then(() => save(values));
+    last.current = saved;
+    return saved;
+  };
+}
