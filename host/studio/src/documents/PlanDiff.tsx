@@ -21,6 +21,10 @@ const NOUNS: Record<string, string> = {
   inputs: "Input",
   results: "Result",
   groups: "Group",
+  viewers: "Viewer",
+  label: "Name",
+  description: "Description",
+  typeDefinitions: "Record",
   blocks: "Block",
   flowConnections: "Connected Flow",
 };
@@ -38,8 +42,10 @@ function brief(value: unknown): string {
   return it.type ? [(it.type as { kind: string }).kind, it.unit].filter(Boolean).join(" ") : JSON.stringify(value);
 }
 
+const isMove = ({ path }: Difference) => path.startsWith("/presentation/nodes/");
+
 function Place({ path }: { path: string }) {
-  const [first = "", ...rest] = path.split("/").filter((part) => part && part !== "inputBindings");
+  const [first = "", ...rest] = path.split("/").filter((part) => !["", "inputBindings", "presentation"].includes(part));
   return (
     <span>
       {NOUNS[first] ?? first} <code>{rest.join(".")}</code>
@@ -48,11 +54,11 @@ function Place({ path }: { path: string }) {
 }
 
 export function Differences({ diff }: { diff: readonly Difference[] }) {
-  const ofLayout = diff.filter((each) => each.isPresentation).length;
+  const ofLayout = diff.filter((each) => isMove(each)).length;
   return (
     <ul className="plain-list differences" aria-label="Changes">
       {diff
-        .filter((each) => !each.isPresentation)
+        .filter((each) => !isMove(each))
         .map((each, index) => (
           <li key={index} className="row">
             <Badge tone={TONES[each.change]}>{each.change}</Badge>
@@ -68,7 +74,7 @@ export function Differences({ diff }: { diff: readonly Difference[] }) {
       {ofLayout > 0 && (
         <li className="row muted">
           <Badge>layout</Badge>
-          {count(ofLayout, "change")} to how it is shown, and none to results
+          {count(ofLayout, "position")} on the canvas
         </li>
       )}
     </ul>

@@ -4,3 +4,6 @@ export * from "./ListPage";
 export * from "./listing";
 export * from "./NameDialog";
 export * from "./PlanDiff";
+export * from "./PortLine";
+export * from "./ReviewDialog";
+export * from "./trail";

@@ -6,7 +6,7 @@ import { Link } from "react-router";
 
 interface PageProps {
   title: string;
-  crumbs?: { label: string; to: string }[];
+  crumbs?: { label: string; to: string; state?: unknown }[];
   /** Beside the title. */
   status?: ReactNode;
   actions?: ReactNode;
@@ -24,7 +24,7 @@ export function Page({ title, crumbs = [], status, actions, flush, children }: P
       <header className="page-head">
         {crumbs.map((crumb) => (
           <Fragment key={crumb.to}>
-            <Link className="crumb truncate" to={crumb.to}>
+            <Link className="crumb truncate" to={crumb.to} state={crumb.state}>
               {crumb.label}
             </Link>
             <ChevronRight />
@@ -67,5 +67,18 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
           </Fragment>
         ))}
     </dl>
+  );
+}
+
+/** One part of an editor's `.side-panel`. */
+export function Section({ title, action, children }: { title: string; action?: ReactNode; children: ReactNode }) {
+  return (
+    <section className="side-section stack" aria-label={title}>
+      <div className="row">
+        <h2 className="grow">{title}</h2>
+        {action}
+      </div>
+      {children}
+    </section>
   );
 }

@@ -5,6 +5,7 @@ export * from "./Diagnostics";
 export * from "./Dialog";
 export * from "./Field";
 export * from "./format";
+export * from "./leaving";
 export * from "./Menu";
 export * from "./nonce";
 export * from "./Page";

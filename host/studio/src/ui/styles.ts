@@ -4,3 +4,4 @@ import "./base.css";
 import "./controls.css";
 import "./overlays.css";
 import "./content.css";
+import "./editor.css";
