@@ -1,0 +1,135 @@
+// One Connected Flow: what feeds its inputs, where its results go, and its Run.
+import { Ellipsis, Play, Unlink, Workflow } from "lucide-react";
+import { useNavigate } from "react-router";
+import { useProject } from "../../api";
+import { Button, Digest, IconButton, Menu, MenuItem, Notice } from "../../ui";
+import { isWithin } from "../../values";
+import type { Connection } from "../draft/draft";
+import { pointerOf, rowOf } from "../draft/items";
+import { bind, bindNew, show, showNew } from "../draft/mappings";
+import { edit, setConnection, useDesk, useDeskStore, useFaults } from "../draft/store";
+import { insertItem } from "../editor/commands";
+import { Faults } from "../items/Faults";
+import { reasonOf, StandingBadge, worstOf } from "../items/Standing";
+import { PortRow } from "./PortRow";
+import { RunStatus } from "./RunStatus";
+import type { Running } from "./running";
+
+/** The Flow's ports, and then those that it has lost and that are still mapped. */
+function withLost<Port extends { portKey: string }>(ports: Port[], mappings: { portKey: string }[]) {
+  const lost = mappings.filter((mapping) => !ports.some((port) => port.portKey === mapping.portKey));
+  return [...ports, ...lost.map(({ portKey }) => ({ portKey, choices: [], required: true, declared: undefined }))];
+}
+
+interface ConnectionCardProps {
+  connection: Connection;
+  /** The places that some result fills already. */
+  filled: Set<string>;
+  running?: Running;
+  onRun(): void;
+}
+
+export function ConnectionCard({ connection, filled, running, onRun }: ConnectionCardProps) {
+  const [project, store, navigate] = [useProject(), useDeskStore(), useNavigate()];
+  const { connectionKey: key, flowTarget, inputMappings, resultMappings } = connection;
+  const { flow, standings, editor, readOnly } = useDesk(({ view, editor, readOnly }) => ({
+    flow: view?.connections[key],
+    standings: view?.standings,
+    editor,
+    readOnly,
+  }));
+  const faults = useFaults(`/flowConnections/${key}`);
+  const faultsOf = (part?: string) => faults.filter((fault) => isWithin(fault, `/flowConnections/${key}/${part}`));
+  const standing = worstOf(resultMappings.map(({ target }) => standings?.[pointerOf(target.kind, target)]));
+  const name = flow?.label || flowTarget.flowKey;
+  const place = (pointer: string) => editor && insertItem(editor, pointer);
+  const update = (revisionRef: string) =>
+    setConnection(store, { ...connection, flowTarget: { ...flowTarget, revisionRef } });
+  const remove = () => edit(store, ({ connections: { [key]: _, ...connections } }) => ({ connections }));
+  const newer = flow?.newerRevisionRef !== flowTarget.revisionRef && flow?.newerRevisionRef;
+  return (
+    <section className="rp-connection stack" aria-label={`Connected Flow ${key}`}>
+      <div className="row">
+        <div className="grow">
+          <h2 className="truncate">{name}</h2>
+          <p className="muted small truncate">
+            <code>{key}</code> · <Digest value={flowTarget.revisionRef} />
+          </p>
+        </div>
+        <StandingBadge standing={standing} />
+        <IconButton
+          small
+          variant="secondary"
+          icon={Play}
+          label="Run this Flow"
+          busy={running?.isBusy}
+          onClick={onRun}
+        />
+        <Menu trigger={<IconButton small icon={Ellipsis} label={`Actions for ${key}`} />}>
+          <MenuItem icon={Workflow} onSelect={() => navigate(project.href("flows", flowTarget.flowKey))}>
+            Open the Flow
+          </MenuItem>
+          <MenuItem icon={Unlink} danger disabled={readOnly} onSelect={remove}>
+            Remove the connection
+          </MenuItem>
+        </Menu>
+      </div>
+      {reasonOf(standing) && !running?.isBusy && <Notice tone="warning">{reasonOf(standing)}</Notice>}
+      {running && (running.isBusy || running.run?.projection?.state !== "applied") && <RunStatus running={running} />}
+      {newer && (
+        <Notice
+          tone="accent"
+          actions={
+            <Button small disabled={readOnly} onClick={() => update(newer)}>
+              Update
+            </Button>
+          }
+        >
+          The Flow has a newer revision.
+        </Notice>
+      )}
+      <Faults faults={faultsOf("flowTarget")} />
+      {flow && (
+        <>
+          <h3>Inputs</h3>
+          <ul className="plain-list stack tight" aria-label="Inputs">
+            {withLost(flow.inputs, inputMappings).map((port) => {
+              const mapping = inputMappings.find((it) => it.portKey === port.portKey);
+              const kind = port.declared && (rowOf(port.declared) ? "table" : port.declared.type.kind);
+              return (
+                <PortRow
+                  key={port.portKey}
+                  port={port}
+                  end={mapping?.source}
+                  faults={faultsOf(mapping?.mappingKey)}
+                  none={port.required ? "Not bound" : "Its default"}
+                  fresh={kind === "artifact" ? undefined : kind === "table" ? "Add a table" : "Add a value"}
+                  onChoose={(source) => bind(store, key, port.portKey, source)}
+                  onMake={(declared) => place(bindNew(store, key, port.portKey, declared))}
+                />
+              );
+            })}
+          </ul>
+          <h3>Results</h3>
+          <ul className="plain-list stack tight" aria-label="Results">
+            {withLost(flow.results, resultMappings).map((port) => {
+              const mappings = resultMappings.filter((it) => it.portKey === port.portKey);
+              return (
+                <PortRow
+                  key={port.portKey}
+                  port={{ ...port, choices: port.choices.filter((it) => !filled.has(pointerOf(it.kind, it))) }}
+                  end={mappings[0]?.target}
+                  faults={mappings.flatMap((it) => faultsOf(it.mappingKey))}
+                  none="Not shown"
+                  fresh="Add a result position"
+                  onChoose={(target) => show(store, key, port.portKey, target)}
+                  onMake={(declared) => place(showNew(store, key, port.portKey, declared))}
+                />
+              );
+            })}
+          </ul>
+        </>
+      )}
+    </section>
+  );
+}

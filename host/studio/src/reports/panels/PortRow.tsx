@@ -1,0 +1,90 @@
+// One port of a Connected Flow, with what it is mapped to and all else that would fit.
+import { Crosshair, Plus } from "lucide-react";
+import { useId } from "react";
+import type { Diagnostic } from "../../api";
+import { IconButton, Select } from "../../ui";
+import { equal } from "../draft/equal";
+import { type Declared, type Definition, nameOf, pointerOf } from "../draft/items";
+import type { Source, Target } from "../draft/mappings";
+import { useDesk } from "../draft/store";
+import { Faults } from "../items/Faults";
+
+export function reveal(pointer: string) {
+  const element = document.querySelector(`[data-item="${CSS.escape(pointer)}"]`);
+  element?.scrollIntoView({ block: "center" });
+  element?.querySelector<HTMLElement>("[aria-invalid=true], .boxed, button.rp-part")?.focus();
+  element?.animate([{ backgroundColor: "var(--accent-soft)" }, {}], 1200);
+}
+
+function describe(end: Source | Target, items: Record<string, Definition>): string {
+  const pointer = pointerOf(end.kind, end);
+  const name = nameOf(pointer, items[pointer]);
+  if (end.kind === "reportTableCell") return `${name}: ${end.fieldKey} of ${end.rowKey}`;
+  return end.kind === "reportTableColumn" ? `${name}: column ${end.fieldKey}` : name;
+}
+
+interface PortRowProps<End> {
+  port: { portKey: string; declared?: Declared; choices: End[] };
+  end?: End;
+  faults: Diagnostic[];
+  /** What it says while it is mapped to nothing. */
+  none: string;
+  /** What making an item for it is called, if one can be made. */
+  fresh?: string;
+  onChoose(end: End | undefined): void;
+  onMake(declared: Declared): void;
+}
+
+export function PortRow<End extends Source | Target>({
+  port,
+  end,
+  faults,
+  none,
+  fresh,
+  onChoose,
+  onMake,
+}: PortRowProps<End>) {
+  const id = useId();
+  const { items, readOnly } = useDesk((desk) => ({ items: desk.draft.items, readOnly: desk.readOnly }));
+  const { portKey, declared } = port;
+  // A table may be mapped with its fields in another order, and is still the same choice.
+  const identity = (it?: End) => it && [pointerOf(it.kind, it), describe(it, items)];
+  const others = port.choices.filter((choice) => faults.length > 0 || !equal(identity(choice), identity(end)));
+  const choose = (value: string) => onChoose(value === "own" ? end : others[Number(value)]);
+  return (
+    <li className="rp-port">
+      <label htmlFor={id} className="truncate" title={declared?.label ?? undefined}>
+        {declared?.symbol ?? portKey} <span className="muted">{declared?.unit}</span>
+      </label>
+      <Select
+        id={id}
+        value={end ? "own" : "none"}
+        disabled={readOnly}
+        className={end ? undefined : "muted"}
+        aria-invalid={faults.length > 0}
+        onChange={(event) => choose(event.target.value)}
+      >
+        <option value="none">{none}</option>
+        {end && <option value="own">{describe(end, items)}</option>}
+        {others.map((choice, index) => (
+          <option key={index} value={index}>
+            {describe(choice, items)}
+          </option>
+        ))}
+      </Select>
+      {end ? (
+        <IconButton
+          small
+          icon={Crosshair}
+          label={`Find ${portKey} in the Report`}
+          onClick={() => reveal(pointerOf(end.kind, end))}
+        />
+      ) : (
+        fresh &&
+        declared &&
+        !readOnly && <IconButton small icon={Plus} label={`${fresh} for ${portKey}`} onClick={() => onMake(declared)} />
+      )}
+      <Faults faults={faults} />
+    </li>
+  );
+}
