@@ -21,8 +21,8 @@ function ProjectSwitcher() {
   const project = useProject();
   const navigate = useNavigate();
   const trigger = (
-    <button type="button" className="switcher" aria-label={`Project ${project.id}`}>
-      <img src={logo} alt="" width={24} height={24} />
+    <button type="button" className="switcher">
+      <img src={logo} alt="Project" width={24} height={24} />
       <span className="grow wide-only">
         <strong className="truncate">{project.projectKey}</strong>
         <span className="truncate muted">{project.workspaceKey}</span>
@@ -51,10 +51,10 @@ function SearchButton() {
   useShortcuts({ "mod+k": () => setOpen(true) });
   return (
     <>
-      <button type="button" className="nav-link" aria-label="Search" onClick={() => setOpen(true)}>
+      <button type="button" className="nav-link" onClick={() => setOpen(true)}>
         <SearchIcon />
         <span className="grow wide-only">Search</span>
-        <kbd className="wide-only">{mod("K")}</kbd>
+        <kbd className="wide-only" aria-hidden>{mod("K")}</kbd>
       </button>
       {open && <Search onClose={() => setOpen(false)} />}
     </>
@@ -82,7 +82,6 @@ export function Shell() {
             <NavLink
               className="nav-link"
               to={project.href(area.path)}
-              aria-label={area.label}
               title={narrow ? area.label : undefined}
             >
               <area.icon />

@@ -43,6 +43,10 @@ export const router = createBrowserRouter(
             })),
           ],
         },
+        {
+          path: ":workspace/:project/apps/:key/page",
+          lazy: async () => ({ Component: (await import("../apps/Standalone")).default }),
+        },
         { path: "*", Component: NotFound },
       ],
     },
