@@ -173,6 +173,10 @@ def test_the_link_signs_in_a_browser_which_survives_a_reload_and_a_second_tab(br
     second, again = browser.tab(plain), browser.tab(printed)
     for tab in page, second, again:
         expect(navigation(tab)).to_be_visible()
+    # A new link must not start the other tabs afresh, since they may hold unsaved work.
+    shown = navigation(page).element_handle()
+    expect(navigation(browser.tab(link(home, client)))).to_be_visible()
+    assert shown.is_visible()
     token = page.evaluate("localStorage['pxlab.token']")
     assert not [url for url in browser.urls if ticket in url or token in url]
 

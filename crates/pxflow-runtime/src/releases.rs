@@ -228,7 +228,7 @@ impl Service {
         Ok(self.check_claim(&stored)?)
     }
 
-    fn check_claim(&self, stored: &StoredRelease) -> Result<(), Diagnostic> {
+    pub(crate) fn check_claim(&self, stored: &StoredRelease) -> Result<(), Diagnostic> {
         let Some(claim) = &stored.claim else { return Ok(()) };
         let claim = serde_json::from_str(claim)
             .ok()
@@ -242,7 +242,7 @@ impl Service {
         stored.claim.is_some() && self.check_claim(stored).is_ok()
     }
 
-    fn contents(&self, access: &Authorized, stored: &StoredRelease) -> Result<Contents, Error> {
+    pub(crate) fn contents(&self, access: &Authorized, stored: &StoredRelease) -> Result<Contents, Error> {
         self.store.read(access, |reader| reader.release_contents(stored))
     }
 
@@ -259,7 +259,7 @@ impl Service {
             .ok_or_else(|| not_installed("the Flow", release, &all, access.project()))
     }
 
-    fn named(&self, access: &Authorized, name: &str) -> Result<Vec<StoredRelease>, Diagnostic> {
+    pub(crate) fn named(&self, access: &Authorized, name: &str) -> Result<Vec<StoredRelease>, Diagnostic> {
         let all = self.store.read(access, |reader| reader.releases(None))?;
         let named: Vec<_> = all.iter().filter(|stored| is_named(&stored.release, name)).cloned().collect();
         let missing = || {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pxflow_core::{Code, Diagnostic, Digest, Faults, PublisherKey, json};
 use pxflow_package::{PrivateKey, PublicKey};
-use pxflow_runtime::TrustView;
+use pxflow_runtime::{TrustView, TrustedKey};
 
 use super::{Done, context, results, terminal};
 use crate::client::{Client, Method, Payload};
@@ -102,16 +102,11 @@ pub fn main(command: Command) -> Done {
         Command::List { json: true } => terminal::print(&json::compact(&view(&client)?))?,
         Command::List { json: false } => {
             let view = view(&client)?;
-            let is_revoked =
-                |key: &PublicKey| view.list.as_ref().is_some_and(|list| list.revoked().contains(&key.id()));
-            let row = |key: &PublicKey| {
-                vec![
-                    key.publisher().to_string(),
-                    key.id().to_string(),
-                    if is_revoked(key) { "revoked" } else { "trusted" }.into(),
-                ]
+            let row = |key: &TrustedKey| {
+                let state = if key.is_revoked { "revoked" } else { "trusted" };
+                vec![key.publisher.to_string(), key.key_id.to_string(), state.into()]
             };
-            results::list(view.store.keys(), false, row, "No key is trusted yet.")?;
+            results::list(&view.keys(), false, row, "No key is trusted yet.")?;
             view.trust()?;
         }
     }

@@ -47,6 +47,14 @@ pub async fn set_policy(
     answer(&app.service.set_policy(&app.caller, &project, body.decode()?, reset).await?)
 }
 
+pub async fn waiting_runs(app: App, Named(project): Named<Project>) -> Answer {
+    answer(&app.service.waiting_runs(&app.caller, &project)?)
+}
+
+pub async fn trusted_keys(app: App) -> Answer {
+    answer(&app.service.trust_view()?.keys())
+}
+
 pub async fn trust(app: App) -> Answer {
     answer(&app.service.trust_view()?)
 }

@@ -48,6 +48,10 @@ pub async fn install(
     answer(&app.service.install_package(upload, options.allow_unsigned).await?)
 }
 
+pub async fn review(app: App, Named(project): Named<Project>, Named(Name { name }): Named<Name>) -> Answer {
+    answer(&app.service.review_release(&app.caller, &project, &name)?)
+}
+
 pub async fn activate(app: App, Named(project): Named<Project>, Named(Name { name }): Named<Name>) -> Answer {
     answer(&app.service.activate(&app.caller, &project, &name).await?)
 }

@@ -76,6 +76,8 @@ pub fn operations() -> Vec<Operation> {
             .does("The Project's audit log").needs(Administer).asks::<accounts::Before>().gives::<Vec<AuditEntry>>(),
         on("trust", "GET /v1/trust", administration::trust)
             .does("The trusted keys and the revocation list").needs(AUTHENTICATED).gives::<TrustView>(),
+        on("trustedKeys", "GET /v1/trust/keys", administration::trusted_keys)
+            .does("Each trusted key's publisher and id, and whether it is revoked").needs(AUTHENTICATED).gives::<Vec<pxflow_runtime::TrustedKey>>(),
         on("trustKey", "POST /v1/trust/keys", administration::trust_key)
             .does("Trust a publisher's public key").needs(ADMINISTER_INSTALLATION).takes::<Value>(),
         on("signRevocations", "POST /v1/trust/revocations", administration::sign_revocations)
@@ -166,6 +168,8 @@ pub fn operations() -> Vec<Operation> {
             .does("Give cases new Runs").needs(Execute).asks::<Generation>().takes::<CasesCommand>().gives::<Batch>(),
         on("approveBatch", "POST PROJECT/batches/{batchKey}/approve", batches::approve)
             .does("Approve its cases' effects").needs(ApproveEffect).asks::<Generation>().gives::<Batch>(),
+        on("waitingRuns", "GET PROJECT/waiting-runs", administration::waiting_runs)
+            .does("The oldest Runs that wait for an approval or a reconciliation").needs(ReadRun).gives::<pxflow_runtime::WaitingRuns>(),
         on("listGrants", "GET PROJECT/grants", administration::grants)
             .does("The capabilities that are granted").needs(Administer).gives::<Vec<Grant>>(),
         on("setGrant", "PUT PROJECT/grants", administration::set_grant)
@@ -184,6 +188,8 @@ pub fn operations() -> Vec<Operation> {
             .does("The installed releases").needs(ReadFlow).gives::<Vec<InstalledRelease>>(),
         on("installPackage", "POST PROJECT/packages", packages::install)
             .does("Put a release in quarantine").needs(InstallPackage).asks::<packages::Options>().takes_file().gives::<InstalledRelease>(),
+        on("reviewPackage", "GET PROJECT/packages/{name}", packages::review)
+            .does("A release, with its signature's standing and its declarations").needs(ReadFlow).gives::<pxflow_runtime::ReleaseReview>(),
         on("activatePackage", "POST PROJECT/packages/{name}/activate", packages::activate)
             .does("Let Flows use a release").needs(ActivatePackage).gives::<InstalledRelease>(),
         on("deactivatePackage", "POST PROJECT/packages/{name}/deactivate", packages::deactivate)

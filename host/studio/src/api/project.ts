@@ -5,9 +5,10 @@ import { send } from "./client";
 import type { paths } from "./schema";
 
 type Rest<Path> = Omit<Path, "workspaceKey" | "projectKey">;
-type WithinProject<Operation> = Operation extends { parameters: infer Given extends { path: infer Path } }
+type WithinProject<Operation> = Operation extends { parameters: infer Given extends { path: object } }
   ? Omit<Operation, "parameters"> & {
-      parameters: Omit<Given, "path"> & (keyof Rest<Path> extends never ? { path?: never } : { path: Rest<Path> });
+      parameters: Omit<Given, "path"> &
+        (keyof Rest<Given["path"]> extends never ? { path?: never } : { path: Rest<Given["path"]> });
     }
   : Operation;
 type ProjectPaths = {
