@@ -27,6 +27,13 @@ make_native_python() {
   python -m pip --python "$PXLAB_NATIVE_PYTHON" install --quiet --group native
 }
 
+# For the test of the example page, which alone puts this folder on its path.
+install_streamlit() {
+  export PXLAB_TEST_STREAMLIT="$build/streamlit-$(python -c 'import sys; print(sys.implementation.cache_tag)')"
+  [ -d "$PXLAB_TEST_STREAMLIT/streamlit" ] ||
+    python -m pip install --quiet --no-compile --no-warn-conflicts --target "$PXLAB_TEST_STREAMLIT" --group streamlit
+}
+
 # Installs the web app's packages and builds it, once for all the Cargo builds that follow.
 build_studio() {
   if ! node -e 'const [major, minor] = process.versions.node.split(".").map(Number)

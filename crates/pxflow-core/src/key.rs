@@ -181,6 +181,7 @@ keys!(
     ReportKey,
     SlotKey,
     SubflowKey,
+    SurfaceKey,
     TableKey,
     ViewerKey,
     WorkspaceKey

@@ -18,6 +18,7 @@ mod reference;
 pub mod report;
 pub mod run;
 pub mod schemas;
+pub mod surface;
 pub mod types;
 pub mod units;
 pub mod value;

@@ -10,6 +10,7 @@ use crate::flow::{ApplyFlowChange, FlowChange, FlowDocument, SaveFlow};
 use crate::function::FunctionDescriptor;
 use crate::report::{ApplyReportChange, PaperArtifact, ReportDocument};
 use crate::run::{Batch, BatchCommand, Reconcile, ResultSnapshot, Run, RunCommand};
+use crate::surface::AppSurfaceDescriptor;
 use crate::{Diagnostic, json};
 
 /// Each schema with its file name.
@@ -22,6 +23,7 @@ pub fn all() -> Vec<(&'static str, Value)> {
         ("paper-artifact.v1.schema.json", of::<PaperArtifact>()),
         ("function-descriptor.v1.schema.json", of::<FunctionDescriptor>()),
         ("component-description.v1.schema.json", of::<Description>()),
+        ("app-surface-descriptor.v1.schema.json", of::<AppSurfaceDescriptor>()),
         ("python-lock.v1.schema.json", of::<Lock>()),
         ("grant.v1.schema.json", of::<SetGrant>()),
         ("flow-change.v1.schema.json", of::<FlowChange>()),

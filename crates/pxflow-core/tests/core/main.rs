@@ -4,6 +4,7 @@ mod generated;
 mod layering;
 mod states;
 mod support;
+mod surfaces;
 mod units;
 mod values;
 mod wiring;
