@@ -54,7 +54,9 @@ function SearchButton() {
       <button type="button" className="nav-link" onClick={() => setOpen(true)}>
         <SearchIcon />
         <span className="grow wide-only">Search</span>
-        <kbd className="wide-only" aria-hidden>{mod("K")}</kbd>
+        <kbd className="wide-only" aria-hidden>
+          {mod("K")}
+        </kbd>
       </button>
       {open && <Search onClose={() => setOpen(false)} />}
     </>
@@ -79,11 +81,7 @@ export function Shell() {
                 <span className="wide-only">{area.section}</span>
               </div>
             )}
-            <NavLink
-              className="nav-link"
-              to={project.href(area.path)}
-              title={narrow ? area.label : undefined}
-            >
+            <NavLink className="nav-link" to={project.href(area.path)} title={narrow ? area.label : undefined}>
               <area.icon />
               <span className="wide-only">{area.label}</span>
             </NavLink>

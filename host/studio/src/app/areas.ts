@@ -21,27 +21,13 @@ export interface Area {
   load(): Promise<{ default: ComponentType }>;
 }
 
-const screens = import.meta.glob<{ default: ComponentType }>([
-  "../*/index.tsx",
-  "../*/screen.tsx",
-  "../admin/packages.tsx",
-]);
-const screen = (file: string) => () =>
-  (screens[file.replace("index", "screen")] ?? screens[file])?.() ?? Promise.reject(new Error(`${file} is missing`));
-
 export const areas: Area[] = [
-  { path: "flows", label: "Flows", section: "Build", icon: Workflow, load: screen("../flows/index.tsx") },
-  {
-    path: "functions",
-    label: "Functions",
-    section: "Build",
-    icon: SquareFunction,
-    load: screen("../functions/index.tsx"),
-  },
-  { path: "reports", label: "Reports", section: "Build", icon: FileText, load: screen("../reports/index.tsx") },
-  { path: "runs", label: "Runs", section: "Run", icon: Play, load: screen("../runs/index.tsx") },
-  { path: "batches", label: "Batches", section: "Run", icon: Layers, load: screen("../batches/index.tsx") },
-  { path: "apps", label: "Apps", section: "Run", icon: AppWindow, load: screen("../apps/index.tsx") },
-  { path: "packages", label: "Packages", section: "Manage", icon: Package, load: screen("../admin/packages.tsx") },
-  { path: "admin", label: "Administration", section: "Manage", icon: Settings, load: screen("../admin/index.tsx") },
+  { path: "flows", label: "Flows", section: "Build", icon: Workflow, load: () => import("../flows") },
+  { path: "functions", label: "Functions", section: "Build", icon: SquareFunction, load: () => import("../functions") },
+  { path: "reports", label: "Reports", section: "Build", icon: FileText, load: () => import("../reports") },
+  { path: "runs", label: "Runs", section: "Run", icon: Play, load: () => import("../runs/screen") },
+  { path: "batches", label: "Batches", section: "Run", icon: Layers, load: () => import("../batches/screen") },
+  { path: "apps", label: "Apps", section: "Run", icon: AppWindow, load: () => import("../apps") },
+  { path: "packages", label: "Packages", section: "Manage", icon: Package, load: () => import("../admin/packages") },
+  { path: "admin", label: "Administration", section: "Manage", icon: Settings, load: () => import("../admin") },
 ];

@@ -2,13 +2,20 @@
 import { Compass } from "lucide-react";
 import { createBrowserRouter, Link, Navigate, useRouteError } from "react-router";
 import { Busy, Empty, Failed } from "../ui";
-import { areas } from "./areas";
+import { type Area, areas } from "./areas";
 import { Projects } from "./Projects";
 import { Shell } from "./Shell";
 
 function Crashed() {
   return <Failed title="This screen has stopped" error={useRouteError()} onRetry={() => location.reload()} />;
 }
+
+/** A chunk goes missing when pxlab is upgraded or stopped while the page is open. */
+const lazily = (load: Area["load"]) => () =>
+  load().then(
+    (screen) => ({ Component: screen.default }),
+    (error) => ({ Component: () => <Failed error={error} onRetry={() => location.reload()} /> }),
+  );
 
 function NotFound() {
   return (
@@ -39,13 +46,13 @@ export const router = createBrowserRouter(
             ...areas.map((area) => ({
               path: `${area.path}/:key?`,
               ErrorBoundary: Crashed,
-              lazy: async () => ({ Component: (await area.load()).default }),
+              lazy: lazily(area.load),
             })),
           ],
         },
         {
           path: ":workspace/:project/apps/:key/page",
-          lazy: async () => ({ Component: (await import("../apps/Standalone")).default }),
+          lazy: lazily(() => import("../apps/Standalone")),
         },
         { path: "*", Component: NotFound },
       ],

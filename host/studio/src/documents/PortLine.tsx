@@ -1,7 +1,8 @@
 // A port with its type, its unit, and the colour of its kind.
 import "./documents.css";
 import type { ReactNode } from "react";
-import { type Slot, slotName, type Type, typeName } from "../values/slots";
+import { unitText } from "../values/format";
+import { kindName, type Slot, slotName, type Type } from "../values/slots";
 
 const HUES: Partial<Record<Type["kind"], number>> = {
   float64: 1,
@@ -24,7 +25,9 @@ export function PortLine({ slot, children }: { slot: Slot; children?: ReactNode 
       <div className="row port-line">
         <span className={`port-dot hue-${portHue(slot.type)}`} />
         <strong className="truncate">{slotName(slot)}</strong>
-        <span className="grow truncate muted small">{typeName(slot)}</span>
+        <span className="grow truncate muted small">
+          {kindName(slot.type)} {slot.unit && `· ${unitText(slot.unit)}`}
+        </span>
         {children}
       </div>
       {slot.description && <p className="port-note muted small">{slot.description}</p>}

@@ -1,5 +1,7 @@
 // What stands beside the Flow's name: whether it is saved, and the buttons that save and run it.
-import { Copy, Ellipsis, FileCode, ListChecks, Play, Undo2 } from "lucide-react";
+
+import { AppWindow, Copy, Ellipsis, FileCode, ListChecks, Play, Undo2 } from "lucide-react";
+import { PublishDialog } from "../apps/PublishDialog";
 import { CopyDialog } from "../documents";
 import {
   Badge,
@@ -75,6 +77,12 @@ export function Actions() {
           }
         >
           Copy the saved Flow…
+        </MenuItem>
+        <MenuItem
+          icon={AppWindow}
+          onSelect={() => open(<PublishDialog flowKey={document.flowKey} revisionRef={revisionRef} onClose={close} />)}
+        >
+          Publish as an app…
         </MenuItem>
         <MenuSeparator />
         <MenuItem icon={Undo2} danger disabled={!isChanged} onSelect={() => open(discard)}>

@@ -5,6 +5,7 @@ import "./cards.css";
 import {
   Background,
   type Connection,
+  type NodeChangeset,
   type NodeProps,
   ReactFlow,
   SelectionMode,
@@ -80,9 +81,12 @@ function Surface({ viewport }: { viewport: Viewport }) {
       nodes={nodes}
       edges={useEdges()}
       nodeTypes={nodeTypes}
-      onNodesChange={useCallback((changes) => void editor.attempt(editor.board.changeNodes(changes)), [editor])}
+      onNodesChange={useCallback(
+        (changes: NodeChangeset<BoardNode>) => void editor.attempt(editor.board.changeNodes(changes)),
+        [editor],
+      )}
       onEdgesChange={editor.board.changeEdges}
-      onConnect={useCallback((connection) => link(editor, connection), [editor])}
+      onConnect={useCallback((connection: Connection) => link(editor, connection), [editor])}
       onNodeClick={editor.showDetails}
       nodesDraggable={!readOnly}
       nodesConnectable={!readOnly}
@@ -100,7 +104,7 @@ function Surface({ viewport }: { viewport: Viewport }) {
       attributionPosition="bottom-right"
       aria-label="Canvas"
     >
-      <Background gap={20} size={1.2} />
+      <Background gap={20} size={1.6} />
     </ReactFlow>
   );
 }

@@ -5,7 +5,7 @@ import { CircleAlert, Plus } from "lucide-react";
 import { memo, use } from "react";
 import { portHue } from "../../documents";
 import { StateBadge } from "../../runs";
-import { brief, kindName, typeName } from "../../values";
+import { briefWithUnit, kindName, typeName, unitText } from "../../values";
 import { type Card, type CardPort, isStep, isUnresolved, portName } from "../model/cards";
 import { NEW_PORT } from "../model/types";
 import { useScreen } from "../state/editor";
@@ -62,11 +62,8 @@ interface PortRowProps {
 function PortRow({ port, side, isRejected, isConnectable }: PortRowProps) {
   const { declared, binding, literal, faults } = port;
   const value = literal ? literal.value : binding ? undefined : declared?.default;
-  const shown =
-    declared &&
-    (value === undefined
-      ? (declared.unit ?? kindName(declared.type))
-      : `${brief(value, declared)} ${declared.unit ?? ""}`);
+  const kind = declared && (declared.unit ? unitText(declared.unit) : kindName(declared.type));
+  const shown = declared && value !== undefined ? briefWithUnit(value, declared) : kind !== port.key && kind;
   const title = [
     declared && `${portName(port)}: ${typeName(declared)}`,
     declared?.description,

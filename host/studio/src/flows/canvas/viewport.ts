@@ -5,7 +5,7 @@ import { useEditor } from "../state/editor";
 import { type BoardNode, boxOf } from "../state/elements";
 
 export const LEAST_ZOOM = 0.05;
-const LEAST_LEGIBLE_ZOOM = 0.4;
+const LEAST_LEGIBLE_ZOOM = 0.33;
 const MARGIN = 32;
 
 const fitted = (nodes: BoardNode[], width: number, height: number) =>

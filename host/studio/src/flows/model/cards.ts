@@ -46,6 +46,8 @@ export interface Link {
   sourcePort: string;
   target: string;
   targetPort: string;
+  /** Of its source. */
+  type?: DeclaredPort["type"];
   isWrong: boolean;
 }
 
@@ -140,12 +142,13 @@ export function graphOf(view: FlowView): Graph {
       const from = port.binding && !port.literal && sourceOf(port.binding);
       const source = from && cards.get(from.id);
       if (!source) continue;
-      portNamed(source.results, from.portKey);
+      const { declared } = portNamed(source.results, from.portKey);
       links.push({
         source: from.id,
         sourcePort: from.portKey,
         target: card.id,
         targetPort: port.key,
+        type: declared?.type,
         isWrong: port.faults.length > 0,
       });
     }

@@ -1,5 +1,5 @@
 // The details of the Flow itself: its name, its inputs and its results.
-import { Cable, Ellipsis, PenLine, Plus, Trash2 } from "lucide-react";
+import { Ellipsis, Link2, PenLine, Plus, Trash2 } from "lucide-react";
 import type { ReactElement } from "react";
 import { PortLine } from "../../documents";
 import { Diagnostics, Digest, Facts, IconButton, Menu, MenuItem, Section } from "../../ui";
@@ -31,7 +31,7 @@ function PortMenu({
         Change…
       </MenuItem>
       {picker && (
-        <MenuItem icon={Cable} onSelect={() => open(picker)}>
+        <MenuItem icon={Link2} onSelect={() => open(picker)}>
           Connect to…
         </MenuItem>
       )}

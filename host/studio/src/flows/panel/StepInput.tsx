@@ -1,5 +1,5 @@
 // One input of a Node or a Subflow: what feeds it, or the value typed for it.
-import { Cable, LogIn, Unplug } from "lucide-react";
+import { Link2, LogIn, X } from "lucide-react";
 import { PortLine } from "../../documents";
 import { Diagnostics, IconButton } from "../../ui";
 import { useSight } from "../canvas/viewport";
@@ -49,12 +49,12 @@ export function StepInput({ card, port }: { card: Card; port: CardPort }) {
       {binding && (
         <IconButton
           small
-          icon={Unplug}
+          icon={X}
           label={`${literal ? "Clear" : "Disconnect"} ${name}`}
           onClick={() => attempt([disconnect])}
         />
       )}
-      {declared && <IconButton small icon={Cable} label={`Connect ${name}`} onClick={pick} />}
+      {declared && <IconButton small icon={Link2} label={`Connect ${name}`} onClick={pick} />}
     </>
   );
   return (
@@ -69,7 +69,7 @@ export function StepInput({ card, port }: { card: Card; port: CardPort }) {
       )}
       {binding && !literal ? (
         <button type="button" className="flow-source row" onClick={() => reveal(sourceOf(binding).id)}>
-          {binding.kind === "flowInput" ? <LogIn /> : <Cable />}
+          {binding.kind === "flowInput" ? <LogIn /> : <Link2 />}
           <code className="truncate">{sourceName(binding)}</code>
         </button>
       ) : (

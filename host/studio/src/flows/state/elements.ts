@@ -1,6 +1,7 @@
 // Cards, Groups and links as React Flow's nodes and edges.
 import { type Edge, type Node, type NodeHandle, Position } from "@xyflow/react";
 import type { Schemas } from "../../api";
+import { portHue } from "../../documents";
 import { type Card, isStep, type Link } from "../model/cards";
 import { type Box, frameOf, rowY } from "../model/geometry";
 import { groupId, NEW_PORT, stepId } from "../model/types";
@@ -8,7 +9,7 @@ import { groupId, NEW_PORT, stepId } from "../model/types";
 export type CardNode = Node<{ card: Card }, "card" | "viewer">;
 export type FrameNode = Node<{ group: Schemas["Group"] }, "frame">;
 export type BoardNode = CardNode | FrameNode;
-export type LinkEdge = Edge<{ link: Link }>;
+export type LinkEdge = Edge;
 
 const NOUNS = { node: "Node", subflow: "Subflow", viewer: "Viewer", inputs: "Flow", results: "Flow" };
 const HANDLE = 10;
@@ -81,7 +82,6 @@ export function linkEdge(link: Link): LinkEdge {
     sourceHandle: link.sourcePort,
     target: link.target,
     targetHandle: link.targetPort,
-    data: { link },
-    className: link.isWrong ? "wrong" : undefined,
+    className: link.isWrong ? "wrong" : `hue-${portHue(link.type)}`,
   };
 }
