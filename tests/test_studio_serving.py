@@ -122,6 +122,16 @@ def test_a_server_answers_under_another_name_only_behind_a_proxy(services):
     proxied.kill()
 
 
+def test_a_server_with_tls_takes_any_name_and_only_its_own_origin(services):
+    files = services.certificates
+    server = services.pxlab("serve", "--tls-certificate", str(files.certificate), "--tls-key", str(files.key))
+    for origin, status in ("https://lab.example", 200), ("http://lab.example", 403), (server.url, 403):
+        with closing(files.connect(server.url)) as connection:
+            connection.request("GET", "/studio/", headers={"Host": "lab.example", "Origin": origin})
+            assert connection.getresponse().status == status
+    server.kill()
+
+
 def test_a_ticket_is_good_once_for_a_token_that_ends_with_the_supervisor(empty_home):
     home, client = empty_home, empty_home.client("bridge")
     page, _, ticket = link(home, client).partition("#ticket=")

@@ -10,6 +10,8 @@ export default defineConfig({
     target: "es2022",
     // The policy allows no `data:` fonts.
     assetsInlineLimit: 0,
+    // The bundled libraries' licences ask to be shipped with them.
+    license: { fileName: "licences.txt" },
     modulePreload: { polyfill: false },
     reportCompressedSize: false,
     chunkSizeWarningLimit: 700,
