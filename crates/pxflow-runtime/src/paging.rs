@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use pxflow_core::access::{Authorized, Permission};
 use pxflow_core::run::{ArtifactProvenance, WireValue};
+use pxflow_core::value::failed_checks;
 use pxflow_core::{Code, Diagnostic, Faults, PortKey, PrincipalRef, Project, RunRef, json};
 use pxflow_store::Error;
 use serde::{Deserialize, Serialize};
@@ -56,6 +57,9 @@ pub struct Page {
     /// Of a list or a table: how long the whole is.
     #[serde(skip_serializing_if = "Option::is_none")]
     total: Option<usize>,
+    /// In the whole value, and not only in this page.
+    #[serde(rename = "failedChecks", skip_serializing_if = "Option::is_none")]
+    failed_checks: Option<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     artifacts: Vec<ArtifactProvenance>,
 }
@@ -65,6 +69,8 @@ pub struct Indexed {
     snapshot: Snapshot,
     /// In the value's text: the bracket or the comma before each item, and then the closing bracket.
     marks: BTreeMap<PortKey, Vec<usize>>,
+    /// Of the values that have any.
+    failed_checks: BTreeMap<PortKey, usize>,
 }
 
 impl Indexed {
@@ -76,7 +82,9 @@ impl Indexed {
             };
             Some((key.clone(), [0].into_iter().chain(items.iter().map(after)).collect()))
         });
-        Self { marks: marks.collect(), snapshot }
+        let failed =
+            snapshot.results.iter().map(|(key, wire)| (key.clone(), failed_checks(wire.value.get())));
+        Self { marks: marks.collect(), failed_checks: failed.filter(|it| it.1 > 0).collect(), snapshot }
     }
 
     fn size(&self) -> usize {
@@ -137,7 +145,8 @@ impl Service {
                 |artifact: &&ArtifactProvenance| value.get().contains(&artifact.artifact_ref.hex());
             let artifacts = provenance.artifacts.iter().filter(is_named).cloned().collect();
             let value = WireValue { ty: ty.clone(), unit: unit.clone(), value };
-            Ok(json::compact(&Page { value, total, artifacts }))
+            let failed_checks = indexed.failed_checks.get(key).copied();
+            Ok(json::compact(&Page { value, total, failed_checks, artifacts }))
         })
     }
 

@@ -1,6 +1,7 @@
 //! Values: checked once against their shape, and from then on carried as canonical JSON text.
 
 mod artifacts;
+mod checks;
 pub(crate) mod columns;
 mod number;
 mod temporal;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+pub use self::checks::failed_checks;
 pub use self::columns::Rows;
 use self::write::Writer;
 use crate::json::Json;

@@ -1,6 +1,6 @@
 // The page of one generation of a Batch.
 import { useMutation } from "@tanstack/react-query";
-import { Download, RotateCw, Square } from "lucide-react";
+import { CircleStop, Download, RotateCw } from "lucide-react";
 import { Link, useSearchParams } from "react-router";
 import { useProject, useProjectMutation } from "../api";
 import { ApprovalNotice, StateBadge, Summary, useRevision } from "../runs";
@@ -38,7 +38,7 @@ function Actions({ batch }: { batch: Batch }) {
   return (
     <>
       {counts.unfinished > 0 && (
-        <Button icon={Square} busy={busy("cancel")} onClick={() => act("cancel")}>
+        <Button icon={CircleStop} busy={busy("cancel")} onClick={() => act("cancel")}>
           Cancel the rest
         </Button>
       )}
@@ -116,7 +116,7 @@ export function BatchPage({ batchKey }: { batchKey: string }) {
       title={batchKey}
       crumbs={[{ label: "Batches", to: href("batches") }]}
       status={
-        <span role="status" className="row batch-standing">
+        <span role="status" className="row run-status">
           {batch && <StateBadge state={standingOf(batch.counts)} />}
         </span>
       }

@@ -1,11 +1,11 @@
 // A Batch's cases with their inputs and results, read by the page. Each can be retried or cancelled.
 import { keepPreviousData } from "@tanstack/react-query";
-import { RotateCw, Square } from "lucide-react";
+import { CircleStop, RotateCw } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
 import { body, type Schemas, useProject, useProjectQuery } from "../api";
 import { type FlowDocument, hasEnded, StateBadge } from "../runs";
-import { Button, FormDialog, IconButton, Loaded, toastError } from "../ui";
+import { Button, FormDialog, IconButton, Loaded, Prose, toastError } from "../ui";
 import { Grid, type GridColumn, isOptional, type Slot, widthFor } from "../values";
 import { portColumns } from "./columns";
 import { type Batch, paramsOf, unsuccessful, useCaseCommand } from "./useBatch";
@@ -35,7 +35,7 @@ export function Cases({ batch, document }: { batch: Batch; document: FlowDocumen
     command.mutate({ action, caseKeys: [caseKey] }, { onError: toastError });
   const action = ({ outcome: { state, caseKey } }: Row) => {
     if (!hasEnded(state))
-      return <IconButton small icon={Square} label={`Cancel ${caseKey}`} onClick={() => act("cancel", caseKey)} />;
+      return <IconButton small icon={CircleStop} label={`Cancel ${caseKey}`} onClick={() => act("cancel", caseKey)} />;
     const retry = () => (batch.hasEffects ? confirm(caseKey) : act("retry", caseKey));
     return state !== "succeeded" && <IconButton small icon={RotateCw} label={`Retry ${caseKey}`} onClick={retry} />;
   };
@@ -50,9 +50,15 @@ export function Cases({ batch, document }: { batch: Batch; document: FlowDocumen
     // The server leaves out a value that is too large for a cell.
     const largeInput = (row: Row, port: Slot) => !isOptional(port) && runLink(row, "Open");
     const largeResult = (row: Row) => row.outcome.state === "succeeded" && runLink(row, "Open");
-    const fault = ({ outcome: { diagnostics } }: Row) => (
-      <span title={diagnostics[0]?.message}>{diagnostics[0]?.message.replaceAll("`", "")}</span>
-    );
+    const fault = ({ outcome: { diagnostics } }: Row) =>
+      diagnostics[0] && (
+        <span className="batch-fault" title={diagnostics[0].message}>
+          <Prose text={diagnostics[0].message} />
+        </span>
+      );
+    const [first, ...rest] = isFailures
+      ? []
+      : portColumns(results, typeDefinitions, some, (row) => row.outcome.results, largeResult);
     return [
       {
         header: "Case",
@@ -75,10 +81,8 @@ export function Cases({ batch, document }: { batch: Batch; document: FlowDocumen
         ...it,
         className: "muted",
       })),
-      ...(isFailures ? [] : portColumns(results, typeDefinitions, some, (row) => row.outcome.results, largeResult)),
-      ...(batch.counts.failed + batch.counts.indeterminate > 0
-        ? [{ header: "Fault", width: isFailures ? 420 : 200, cell: fault }]
-        : []),
+      first ? { ...first, instead: fault } : { header: "Fault", width: 420, cell: fault },
+      ...rest,
     ];
   };
   const rows = {

@@ -1,5 +1,5 @@
 // Follows one generation of a Batch, and changes its cases.
-import { useEffect, useRef } from "react";
+import { useEffect } from "react";
 import { newCommandId, queryClient, type Schemas, useProject, useProjectMutation, useProjectQuery } from "../api";
 import type { Standing } from "../runs";
 
@@ -29,17 +29,17 @@ export function useBatch(batchKey: string, generation: number | undefined) {
     ({ api }) => api.GET("/batches/{batchKey}", { params: { path: { batchKey }, query: { generation } } }),
     { refetchInterval: ({ state }) => (state.data?.counts.unfinished ? 700 : false) },
   );
-  const counts = query.data?.counts;
-  const isFirst = useRef(true);
+  const { data, dataUpdatedAt } = query;
+  const counts = data?.counts;
+  // While it runs, a read that is under way may finish. The last must be of how it ended.
+  const cancelRefetch = !counts?.unfinished;
   useEffect(() => {
-    if (!counts) return;
-    const isRunning = counts.unfinished > 0;
-    const parts = isRunning && counts.cases > MOST_CHARTED_LIVE && !isFirst.current ? ["cases"] : ["cases", "series"];
-    isFirst.current = false;
-    // While it runs, a read that is under way may finish. The last must be of how it ended.
-    for (const part of parts)
-      queryClient.invalidateQueries({ queryKey: [id, part, batchKey] }, { cancelRefetch: !isRunning });
-  }, [id, batchKey, counts]);
+    if (dataUpdatedAt) queryClient.invalidateQueries({ queryKey: [id, "cases", batchKey] }, { cancelRefetch });
+  }, [id, batchKey, dataUpdatedAt, cancelRefetch]);
+  useEffect(() => {
+    if (counts && (cancelRefetch || counts.cases <= MOST_CHARTED_LIVE))
+      queryClient.invalidateQueries({ queryKey: [id, "series", batchKey] }, { cancelRefetch });
+  }, [id, batchKey, counts, cancelRefetch]);
   return query;
 }
 
@@ -51,7 +51,6 @@ export function useCaseCommand(batch: Batch) {
         params: paramsOf(batch),
         body: { commandId: newCommandId(), caseKeys },
       }),
-    // A case may have run again and ended as before, which leaves the counts as they were.
-    ["batch", "batches", "cases"],
+    ["batch", "batches"],
   );
 }

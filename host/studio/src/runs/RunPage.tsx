@@ -3,8 +3,7 @@ import { Link, useSearchParams } from "react-router";
 import { useProject } from "../api";
 import { Busy, Digest, ErrorNotice, Failed, Page, Time } from "../ui";
 import { RunAgain } from "./RunAgain";
-import { CancelButton, RunView, Took } from "./RunView";
-import { StateBadge } from "./StateBadge";
+import { CancelButton, RunStatus, RunView, Took } from "./RunView";
 import { Summary } from "./Summary";
 import { createdAt, hasEnded, type Run, shortRef } from "./states";
 import { useRevision, useRun } from "./useRun";
@@ -33,11 +32,7 @@ function Known({ run, error }: { run: Run; error: unknown }) {
     <Page
       title={`Run ${shortRef(run.runRef)}`}
       crumbs={[{ label: "Runs", to: href("runs") }]}
-      status={
-        <span role="status" className="row">
-          <StateBadge state={run.state} awaitsApproval={run.awaitsApproval} />
-        </span>
-      }
+      status={<RunStatus run={run} />}
       actions={
         hasEnded(run.state) ? document && <RunAgain run={run} document={document} /> : <CancelButton run={run} />
       }

@@ -1,13 +1,12 @@
 // Runs one revision of a Flow: its form, and the Run that was last started from it.
 import { ArrowUpRight, Ellipsis, Layers, Play, RefreshCw } from "lucide-react";
-import { type KeyboardEvent, useRef, useState } from "react";
+import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { useProject, useProjectQuery } from "../api";
 import { Badge, Busy, Button, Empty, ErrorNotice, IconButton, Menu, MenuItem, mod, Time } from "../ui";
 import { InputForm, type Members, member, withMember } from "../values";
 import { chosenPorts } from "./RunValues";
-import { CancelButton, RunView, Took } from "./RunView";
-import { StateBadge } from "./StateBadge";
+import { CancelButton, RunStatus, RunView, Took } from "./RunView";
 import { createdAt, type FlowDocument } from "./states";
 import { draftKey, useDraftSaver, useInputs } from "./useInputs";
 import { useRun } from "./useRun";
@@ -97,6 +96,14 @@ function Outcome({ runRef, revisionRef, results, layout }: RunPanelProps) {
   const { href } = useProject();
   const { run, error } = useRun(runRef);
   const [tab, setTab] = useState<string>();
+  const ref = useRef<HTMLElement>(null);
+  const seen = useRef(runRef);
+  // Below a long form, a Run that has just been started would be out of sight.
+  useEffect(() => {
+    if (!run || run.runRef === seen.current) return;
+    seen.current = run.runRef;
+    ref.current?.scrollIntoView({ block: "nearest" });
+  }, [run]);
   if (!runRef) {
     return (
       layout === "split" && (
@@ -108,11 +115,9 @@ function Outcome({ runRef, revisionRef, results, layout }: RunPanelProps) {
   }
   if (!run) return error ? <ErrorNotice error={error} /> : <Busy />;
   return (
-    <section className="stack run-outcome" aria-label="Run">
+    <section className="stack run-outcome" aria-label="Run" ref={ref}>
       <div className="row wrap">
-        <span role="status" className="row">
-          <StateBadge state={run.state} awaitsApproval={run.awaitsApproval} />
-        </span>
+        <RunStatus run={run} />
         <span className="muted small grow truncate">
           <Took run={run} /> · <Time micros={createdAt(run)} />
         </span>

@@ -1,13 +1,16 @@
 // A Run's results or inputs. Each is read alone, and a long list or table only as far as it is scrolled.
-import { useQuery } from "@tanstack/react-query";
+import { useQueries, useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
-import { body, isRefusal, type Schemas, useProject } from "../api";
+import { useProject } from "../api";
 import { Button, ErrorNotice } from "../ui";
 import {
   type Artifact,
   type Definitions,
+  FailedChecks,
+  fieldsOf,
   hasFields,
   hasRows,
+  itemOf,
   PAGE_ROWS,
   type Pages,
   RowsView,
@@ -16,11 +19,12 @@ import {
   slotName,
   ValueView,
 } from "../values";
+import { readerOf, type Side } from "./reading";
 import type { FlowDocument, Run } from "./states";
 
 interface PortProps {
   runRef: string;
-  side: "inputs" | "results";
+  side: Side;
   port: Slot;
   definitions: Definitions;
 }
@@ -28,23 +32,8 @@ interface PortProps {
 function PortValue({ runRef, side, port, definitions }: PortProps) {
   const project = useProject();
   const [artifacts, setArtifacts] = useState<Artifact[]>([]);
-  const { key, read } = useMemo(() => {
-    const path = { runRef, portKey: slotKey(port) };
-    const read = (query: { offset?: number; limit?: number }, signal: AbortSignal): Promise<Schemas["Page"]> =>
-      body(project.api.GET(`/runs/{runRef}/${side}/{portKey}`, { params: { path, query }, signal }));
-    return { key: [project.id, "value", runRef, side, path.portKey], read };
-  }, [project, runRef, side, port]);
-  const { data, error, refetch } = useQuery({
-    queryKey: key,
-    queryFn: ({ signal }) =>
-      read(hasRows(port) ? { limit: PAGE_ROWS } : {}, signal).catch((refusal) => {
-        // A nullable list that is null has no pages, and an optional input may have been left out.
-        if (isRefusal(refusal, "PX_TYPE_INCOMPATIBLE")) return read({}, signal);
-        if (isRefusal(refusal, "PX_PORT_NOT_FOUND")) return null;
-        throw refusal;
-      }),
-    staleTime: Infinity,
-  });
+  const { first, read } = useMemo(() => readerOf(project, runRef, side, port), [project, runRef, side, port]);
+  const { data, error, refetch } = useQuery(first);
   const pages = useMemo((): Pages<unknown> | undefined => {
     if (!data?.total || data.total <= PAGE_ROWS) return undefined;
     const readRows = async (offset: number, limit: number, signal: AbortSignal) => {
@@ -52,8 +41,8 @@ function PortValue({ runRef, side, port, definitions }: PortProps) {
       if (page.artifacts) setArtifacts((known) => [...known, ...(page.artifacts ?? [])]);
       return page.value as unknown[];
     };
-    return { key, length: data.total, first: data.value as unknown[], read: readRows };
-  }, [data, key, read]);
+    return { key: first.queryKey, length: data.total, first: data.value as unknown[], read: readRows };
+  }, [data, first, read]);
   const known = useMemo(() => [...(data?.artifacts ?? []), ...artifacts], [data, artifacts]);
 
   if (error) {
@@ -69,14 +58,19 @@ function PortValue({ runRef, side, port, definitions }: PortProps) {
   if (data === undefined) return <span className="value-pending" />;
   if (data === null) return <span className="muted">Not given</span>;
   const shown = { slot: port, definitions, artifacts: known };
-  return pages ? <RowsView {...shown} rows={pages} /> : <ValueView {...shown} value={data.value} />;
+  return pages ? (
+    <RowsView {...shown} rows={pages} failed={data.failedChecks ?? 0} />
+  ) : (
+    <ValueView {...shown} value={data.value} />
+  );
 }
 
 function Ports({ ports, ...rest }: Omit<PortProps, "port"> & { ports: Slot[] }) {
   if (ports.length === 0) return <p className="muted">This Flow has no {rest.side}.</p>;
   const size = (port: Slot) => {
-    if (hasRows(port) || ["artifact", "trace"].includes(port.type.kind)) return "wide";
-    return hasFields(port) ? "fields" : "single";
+    if (!hasRows(port))
+      return ["artifact", "trace"].includes(port.type.kind) ? "half" : hasFields(port) ? "fields" : "single";
+    return (fieldsOf(itemOf(port), rest.definitions)?.length ?? 1) > 3 ? "wide" : "half";
   };
   return (
     <dl className="run-values">
@@ -116,4 +110,16 @@ export function RunResults({ run, document, keys }: RunValuesProps) {
 
 export function RunInputs({ run, document }: RunValuesProps) {
   return <Ports runRef={run.runRef} side="inputs" ports={document.inputs} definitions={document.typeDefinitions} />;
+}
+
+/** A Run succeeds even when its checks fail, and a green badge alone would say that all is well. */
+export function RunChecks({ run, document }: RunValuesProps) {
+  const project = useProject();
+  const ports = chosenPorts(document.results, run.state === "succeeded" ? run.requestedResults : []);
+  const pages = useQueries({
+    queries: ports
+      .filter((port) => hasRows(port) || port.type.kind === "record")
+      .map((port) => readerOf(project, run.runRef, "results", port).first),
+  });
+  return <FailedChecks failed={pages.reduce((sum, page) => sum + (page.data?.failedChecks ?? 0), 0)} />;
 }

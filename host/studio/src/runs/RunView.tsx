@@ -1,11 +1,12 @@
 // The body of a Run: why it did not succeed or what it waits for, and its results, Nodes, logs and inputs.
-import { Square } from "lucide-react";
+import { CircleStop } from "lucide-react";
 import { useProjectMutation } from "../api";
 import { Badge, Button, Loaded, Tabs, toastError } from "../ui";
 import { elapsed } from "../values";
 import { Effects } from "./Effects";
 import { Failure, Log } from "./Log";
-import { RunInputs, RunResults } from "./RunValues";
+import { RunChecks, RunInputs, RunResults } from "./RunValues";
+import { StateBadge } from "./StateBadge";
 import { createdAt, endedAt, hasEnded, type Run } from "./states";
 import { Timeline } from "./Timeline";
 import { useNow, useRevision } from "./useRun";
@@ -18,13 +19,23 @@ export function CancelButton({ run: { runRef, state }, small }: { run: Run; smal
   if (hasEnded(state)) return null;
   return (
     <Button
-      icon={Square}
+      icon={CircleStop}
       small={small}
       busy={cancel.isPending}
       onClick={() => cancel.mutate(undefined, { onError: toastError })}
     >
       Cancel
     </Button>
+  );
+}
+
+export function RunStatus({ run }: { run: Run }) {
+  const document = useRevision(run.flowKey, run.flowRevisionRef).data;
+  return (
+    <span role="status" className="row run-status">
+      <StateBadge state={run.state} awaitsApproval={run.awaitsApproval} />
+      {document && <RunChecks run={run} document={document} />}
+    </span>
   );
 }
 

@@ -47,7 +47,7 @@ export function TaskDetails({ task, diagnostics = [], progress }: TaskDetailsPro
     State: <StateBadge state={task.state} />,
     Progress: progress && <TaskProgress progress={progress} />,
     Attempt: task.attempt > 1 && task.attempt,
-    Time: task.micros > 0 && elapsed(task.micros),
+    Computing: task.micros > 0 && elapsed(task.micros),
     Fuel: task.fuel > 0 && task.fuel.toLocaleString("en"),
     Memory: task.memoryBytes > 0 && byteSize(task.memoryBytes),
     Cache: word && (

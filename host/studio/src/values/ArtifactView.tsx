@@ -67,13 +67,16 @@ export function ArtifactView({ digest, known, name }: { digest: string; known?: 
   const save = useMutation({ mutationFn: () => download(url, fileName), onError: toastError });
   return (
     <div className="stack tight">
-      {(isImage || isText) && <FilePreview key={url} url={url} imageType={isImage ? type : undefined} name={fileName} />}
+      {(isImage || isText) && (
+        <FilePreview key={url} url={url} imageType={isImage ? type : undefined} name={fileName} />
+      )}
       <div className="value-file">
         {isImage ? <FileImage /> : <File />}
         <span className="truncate">{fileName}</span>
-        <span className="muted small truncate grow">{known ? byteSize(known.size) : <Digest value={digest} />}</span>
+        <span className="muted small">{known ? byteSize(known.size) : <Digest value={digest} />}</span>
         <Button
           small
+          variant="ghost"
           icon={Download}
           busy={save.isPending}
           aria-label={`Download ${fileName}`}

@@ -38,6 +38,12 @@ function extent(numbers: number[], padding = 0): [number, number] {
   return [low - room, high + room];
 }
 
+/** Ticks are round numbers, which need all their digits only where they lie close together. */
+function tickText(tick: number): string {
+  const exact = Number(tick.toPrecision(12));
+  return Math.abs(exact) >= 1e7 ? exact.toExponential().replace("e+", "e") : String(exact);
+}
+
 function useWidth() {
   const ref = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(600);
@@ -65,7 +71,7 @@ export function Chart<P extends Point>({
   const ys = [...all.map(({ point }) => point.y), ...(mark === "bars" ? [0] : []), ...(limit ? [limit] : [])];
   const bottom = HEIGHT - MARGIN.bottom;
   const y = scaleLinear(extent(ys), [bottom, MARGIN.top]).nice(5);
-  const left = 16 + 7 * Math.max(...y.ticks(5).map((tick) => rounded(tick).length));
+  const left = 16 + 7 * Math.max(...y.ticks(5).map((tick) => tickText(tick).length));
   const xs = all.map(({ point }) => point.x);
   const x = scaleLinear(extent(xs, mark === "bars" ? 0.6 : 0), [left, width - MARGIN.right]);
   if (mark === "dots") x.nice();
@@ -102,13 +108,13 @@ export function Chart<P extends Point>({
           <g key={tick} transform={`translate(0,${y(tick)})`}>
             <line className={tick === 0 ? "zero" : undefined} x1={left} x2={width - MARGIN.right} />
             <text x={left - 8} dy="0.32em" textAnchor="end">
-              {rounded(tick)}
+              {tickText(tick)}
             </text>
           </g>
         ))}
         {xTicks.map((tick) => (
           <text key={tick} x={x(tick)} y={bottom + 17} textAnchor="middle">
-            {xName ? xName(tick)?.replace(/^(.{11}).{2,}$/u, "$1…") : rounded(tick)}
+            {xName ? xName(tick)?.replace(/^(.{11}).{2,}$/u, "$1…") : tickText(tick)}
           </text>
         ))}
         <text className="title" x={(left + width - MARGIN.right) / 2} y={HEIGHT - 6} textAnchor="middle">
@@ -118,13 +124,20 @@ export function Chart<P extends Point>({
           {yLabel}
         </text>
         {series.map(({ name, hue, points }) => (
-          <path key={name} className={mark} d={shape(points)} stroke={`var(--hue-${hue})`} strokeWidth={pen} />
+          <path
+            key={name}
+            className={mark}
+            d={shape(points)}
+            stroke={`var(--hue-${hue})`}
+            strokeWidth={pen}
+            opacity={highlight ? 0.5 : 1}
+          />
         ))}
         {highlight && (
           <path
             className={mark}
             d={shape([highlight])}
-            stroke="var(--hue-3)"
+            stroke={`var(--hue-${series[0]?.hue})`}
             strokeWidth={mark === "bars" ? pen : 11}
           />
         )}

@@ -18,6 +18,8 @@ export interface GridColumn<Row> {
   grow?: number;
   numeric?: boolean;
   className?: string;
+  /** What a row has in place of this column and all those after it. */
+  instead?(row: Row): ReactNode;
 }
 
 interface GridProps<Row> {
@@ -37,13 +39,19 @@ interface LineProps<Row> {
 }
 
 function Line<Row>({ columns, row, index, isCurrent }: LineProps<Row>) {
+  const last = row === undefined ? -1 : columns.findIndex((column) => column.instead?.(row));
   return (
     <tr aria-rowindex={index + 2} aria-current={isCurrent || undefined}>
-      {columns.map((column, at) => (
+      {(last < 0 ? columns : columns.slice(0, last)).map((column, at) => (
         <td key={at} className={clsx(column.className, { numeric: column.numeric })}>
           {row === undefined ? <span className="value-pending" /> : column.cell(row, index)}
         </td>
       ))}
+      {last >= 0 && row !== undefined && (
+        <td colSpan={columns.length - last} style={{ gridColumn: `${last + 1} / -1` }}>
+          {columns[last]?.instead?.(row)}
+        </td>
+      )}
     </tr>
   );
 }
@@ -67,7 +75,8 @@ export function Grid<Row>({ label, columns, rows, visible = 12, isCurrent }: Gri
     <>
       <div
         className="value-grid"
-        style={{ maxHeight: rows.length > visible ? view + ROW + 2 : undefined }}
+        // A row that is cut shows that there are more.
+        style={{ maxHeight: rows.length > visible ? view + ROW - 8 : undefined }}
         tabIndex={0}
         onScroll={(event) => setScrolled(event.currentTarget.scrollTop)}
       >

@@ -24,7 +24,7 @@ export function Cell({ slot, value, ...shown }: Shown & { value: unknown }) {
     <>
       <button type="button" className="value-open" aria-haspopup="dialog" onClick={() => setOpen(true)}>
         {line}
-        {!isCheck(value) && <FailedChecks within={value} />}
+        {!isCheck(value) && <FailedChecks failed={failedChecks(value)} />}
       </button>
       {isOpen && (
         <Dialog wide title={slotName(slot) || "Item"} onClose={() => setOpen(false)}>
@@ -36,8 +36,7 @@ export function Cell({ slot, value, ...shown }: Shown & { value: unknown }) {
 }
 
 /** So that a failed check is never out of sight unsaid. */
-export function FailedChecks({ within }: { within: unknown }) {
-  const failed = useMemo(() => failedChecks(within), [within]);
+export function FailedChecks({ failed }: { failed: number }) {
   return failed > 0 && <Badge tone="danger">{count(failed, "failed check")}</Badge>;
 }
 
@@ -74,7 +73,9 @@ function useColumns({ slot, definitions, artifacts }: Shown, sample: readonly un
 
 const NONE: unknown[] = [];
 
-export function RowsView({ rows, ...shown }: Shown & { rows: Rows<unknown> }) {
+/** `failed` counts the failed checks of rows that are not at hand. */
+export function RowsView({ rows, failed, ...shown }: Shown & { rows: Rows<unknown>; failed?: number }) {
+  const failures = useMemo(() => failed ?? failedChecks(rows), [failed, rows]);
   const [isPlot, setPlot] = useState(false);
   const { grid, measured } = useColumns(shown, isPaged(rows) ? (rows.first ?? NONE) : rows, rows.length);
   const noun = shown.slot.type.kind === "table" ? "row" : "item";
@@ -84,7 +85,7 @@ export function RowsView({ rows, ...shown }: Shown & { rows: Rows<unknown> }) {
     <div className="stack value-rows">
       <div className="row">
         <span className="muted small">{count(rows.length, noun)}</span>
-        {!isPaged(rows) && <FailedChecks within={rows} />}
+        <FailedChecks failed={failures} />
         <span className="grow" />
         {canPlot && (
           <div className="value-switch">
