@@ -24,6 +24,8 @@ USUAL = {
     "memory": "resources.memory",
     "libraries": "libraries.runs",
     "reports": "reports.reports",
+    "canvas": "studio.canvas",
+    "results": "studio_results.scrolling",
     "references": "references.runs",
     "setting": "setting.describe",
 }
