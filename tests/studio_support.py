@@ -87,9 +87,11 @@ def serve_built(route):
 def browser(chromium):
     browser = Browser(chromium)
     yield browser
+    # Closing cuts requests short, which is no fault of the page.
+    problems = list(browser.problems)
     browser.context.unroute_all(behavior="ignoreErrors")
     browser.context.close()
-    assert browser.problems == []
+    assert not problems, "\n".join(problems)
 
 
 def link(home, client):

@@ -26,8 +26,10 @@ export const isLocal = (token: string | null) => token?.startsWith("pxs_") ?? fa
 
 /** A token that is not `lasting` is for this tab alone. */
 export function signIn(token: string, lasting: boolean) {
-  erase();
-  (lasting ? localStorage : sessionStorage).setItem(KEY, token);
+  // It is replaced in one step, or other tabs would sign out for an instant.
+  const [kept, other] = lasting ? [localStorage, sessionStorage] : [sessionStorage, localStorage];
+  kept.setItem(KEY, token);
+  other.removeItem(KEY);
   useSession.setState({ token, loss: undefined });
 }
 
