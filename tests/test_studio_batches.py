@@ -39,7 +39,9 @@ def test_a_file_becomes_a_batch_with_its_failures_its_governing_case_and_its_res
     page.reload()
     expect(case(page, "short")).to_contain_text("18351417.5Pass 0.47")
     governing = page.locator(".batch-governing")
-    expect(governing).to_have_text(f"Governing{MARKUP}1.3125 1 case without a result might be worse")
+    expect(governing).to_have_text(
+        f"Governing{MARKUP}1.3125 Fails its check1 case without a result might be worse"
+    )
     page.get_by_label("Result", exact=True).select_option("moment")
     page.get_by_label("Horizontal axis").select_option("span")
     page.get_by_label("Which value governs").select_option("min")

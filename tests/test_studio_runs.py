@@ -10,6 +10,12 @@ from support import double, flow_of, project
 
 from pipelinexlab import px
 
+# A headless browser's tabs are always in view.
+SET_HIDDEN = """(value) => {
+    Object.defineProperty(document, "hidden", { value, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
+
 
 def state(page):
     return page.locator("header").get_by_role("status")
@@ -34,6 +40,9 @@ def test_a_running_run_is_followed_survives_a_reload_and_is_cancelled(studio, cl
     expect(page.get_by_role("figure", name="Log")).to_contain_text("settling")
     assert_accessible(page)
 
+    with page.expect_event("requestfailed", lambda request: request.url.endswith("/events")):
+        page.evaluate(SET_HIDDEN, True)
+    page.evaluate(SET_HIDDEN, False)
     page.get_by_role("button", name="Cancel").click()
     expect(state(page)).to_have_text("Cancelled")
     expect(node(page, "after")).to_contain_text("Not run")

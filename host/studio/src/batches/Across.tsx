@@ -82,6 +82,7 @@ function Drawn({
         <strong title={String(governing.value)}>
           {rounded(governing.value)} <span className="value-unit">{unitText(governing.unit)}</span>
         </strong>
+        {measure.isUtilization && governing.value > 1 && <Badge tone="danger">Fails its check</Badge>}
         {governing.missingCases > 0 && (
           <Badge tone="warning">{count(governing.missingCases, "case")} without a result might be worse</Badge>
         )}

@@ -31,12 +31,27 @@ async function follow(project: Project, runRef: string, signal: AbortSignal): Pr
   throw new Error("The connection to the server was lost.");
 }
 
+/** A browser has only six connections to a server for all of its tabs, so one that is hidden gives its stream up. */
+async function followWhileSeen(project: Project, runRef: string, signal: AbortSignal): Promise<Run> {
+  for (;;) {
+    const stream = new AbortController();
+    const changed = new Promise<undefined>((resolve) => {
+      document.addEventListener("visibilitychange", () => resolve(undefined), { signal: stream.signal });
+      signal.addEventListener("abort", () => resolve(undefined), { signal: stream.signal });
+    });
+    const ends = document.hidden ? [changed] : [changed, follow(project, runRef, stream.signal)];
+    const run = await Promise.race(ends).finally(() => stream.abort());
+    if (run) return run;
+    signal.throwIfAborted();
+  }
+}
+
 /** All who follow one Run share one stream. It has no ResultSnapshot: results are read by the page. */
 export function useRun(runRef: string | null | undefined) {
   const project = useProject();
   const query = useQuery({
     queryKey: keyOf(project, runRef ?? undefined),
-    queryFn: runRef ? ({ signal }) => follow(project, runRef, signal) : skipToken,
+    queryFn: runRef ? ({ signal }) => followWhileSeen(project, runRef, signal) : skipToken,
     // A Run outlives the connection, and even the server.
     retry: (_, error) => !(error instanceof Refusal) || [429, 503].includes(error.status),
     retryDelay: (failures) => Math.min(500 * 2 ** failures, 5000),

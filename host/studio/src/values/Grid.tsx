@@ -1,6 +1,6 @@
 // A table of any length, of which only the rows in view exist.
 import clsx from "clsx";
-import { memo, type ReactNode, useState } from "react";
+import { type CSSProperties, memo, type ReactNode, useState } from "react";
 import { Button, messageOf, Notice } from "../ui";
 import { type Rows, useRows } from "./useRows";
 
@@ -69,8 +69,8 @@ export function Grid<Row>({ label, columns, rows, visible = 12, isCurrent }: Gri
   const { at, error, retry } = useRows(rows, start, end);
   const layout = {
     "--columns": columns.map(({ width, grow = 1 }) => `minmax(${width}px, ${grow * width}fr)`).join(" "),
-    minWidth: columns.reduce((sum, column) => sum + column.width, 0),
-  };
+    "--least": `${columns.reduce((sum, column) => sum + column.width, 0)}px`,
+  } as CSSProperties;
   return (
     <>
       <div

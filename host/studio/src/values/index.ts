@@ -1,5 +1,7 @@
 // Typing values in, and showing them.
 import "./values.css";
+import "./grid.css";
+import "./chart.css";
 import "./inputs/inputs.css";
 
 export * from "./ArtifactView";
