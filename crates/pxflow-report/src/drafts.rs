@@ -21,8 +21,10 @@ pub struct Typeset {
     sheet: Sheet,
     /// Each value and slot that text shows, by its JSON Pointer.
     inline: BTreeMap<String, Rich>,
-    /// Each formula and each value's symbol, by how it is written.
+    /// Each formula, by how it is written.
     formulas: BTreeMap<String, Math>,
+    /// Those names of written values, and of their fields, that print as symbols.
+    symbols: BTreeMap<String, Math>,
 }
 
 fn inlines(block: &Block) -> Vec<&Inline> {
@@ -33,6 +35,14 @@ fn inlines(block: &Block) -> Vec<&Inline> {
         }
         _ => Vec::new(),
     }
+}
+
+fn symbols(report: &ReportDocument) -> BTreeMap<String, Math> {
+    let own = report.values.iter().map(|(key, it)| it.declared.symbol.as_deref().unwrap_or(key.last()));
+    let written = report.values.values().chain(report.tables.values());
+    let fields = written.flat_map(|it| &it.declared.type_definitions.records).flat_map(|it| &it.fields);
+    let names = own.chain(fields.map(|field| field.name())).filter(|name| formula::is_symbol(name));
+    names.map(|name| (name.into(), formula::symbol(name))).collect()
 }
 
 impl Typeset {
@@ -49,9 +59,7 @@ impl Typeset {
             }
         }
         let composer = Composer::empty(report, standings.clone(), &no_files);
-        let symbols = report.values.values().filter_map(|it| it.declared.symbol.clone());
-        let mut formulas: BTreeMap<_, _> = symbols.map(|it| (it.clone(), formula::symbol(&it))).collect();
-        let mut inline = BTreeMap::new();
+        let (mut inline, mut formulas) = (BTreeMap::new(), BTreeMap::new());
         for (_, block) in report.blocks() {
             let mut written =
                 Vec::from_iter(if let Block::Equation { attrs } = block { Some(attrs) } else { None });
@@ -64,6 +72,6 @@ impl Typeset {
             formulas
                 .extend(written.into_iter().map(|it| (it.formula.clone(), formula::typeset(&it.formula))));
         }
-        Ok(Self { sheet, inline, formulas })
+        Ok(Self { sheet, inline, formulas, symbols: symbols(report) })
     }
 }

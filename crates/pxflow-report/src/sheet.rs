@@ -13,7 +13,9 @@ pub struct Sheet {
     pub(crate) description: String,
     pub(crate) organization: String,
     /// The cells of the title block.
+    #[schemars(with = "Vec<Vec<Rich>>")]
     pub(crate) facts: Vec<(&'static str, Rich)>,
+    #[schemars(with = "Vec<Vec<Rich>>")]
     pub(crate) sign_offs: Vec<(&'static str, Rich)>,
     /// On every page, while any result is stale or missing.
     pub(crate) alert: Option<String>,
@@ -92,7 +94,7 @@ pub struct Quantity {
 }
 
 #[derive(Serialize, JsonSchema)]
-#[schemars(rename = "SheetTable")]
+#[schemars(inline)]
 pub struct Table {
     /// It is repeated on each page, with the header.
     pub caption: Rich,

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::editing::{Holds, define};
 use super::{Item, ReportCommand, ReportDocument, Slot};
-use crate::Faults;
 use crate::value::Author;
+use crate::{Diagnostic, Faults};
 
 pub struct Drafted {
     /// What saving would make. With faults, as much of that as can be told.
@@ -78,9 +78,22 @@ impl ReportDocument {
         authored.into_iter().try_for_each(|it| {
             let name =
                 it.declared.label.clone().or(it.declared.symbol.clone()).unwrap_or_else(|| item.name());
-            it.declared.read(&it.value, Author::Person, &name).map(|value| it.value = value)
+            let read = it.declared.read(&it.value, Author::Person, &name);
+            read.map(|value| it.value = value)
+                .map_err(|faults| faults.map(|fault| by_row_number(fault, &name)))
         })
     }
+}
+
+/// `loads/0/w` as `loads`, row 1, `w`: an editor counts rows from one.
+fn by_row_number(mut fault: Diagnostic, name: &str) -> Diagnostic {
+    let within = fault.message.strip_prefix(&format!("`{name}/")).and_then(|rest| {
+        let (row, rest) = rest.split_at(rest.find(['/', '`'])?);
+        let rest = rest.strip_prefix('/').map_or(rest[1..].to_owned(), |field| format!(", `{field}"));
+        Some(format!("`{name}`, row {}{rest}", row.parse::<usize>().ok()? + 1))
+    });
+    within.into_iter().for_each(|message| fault.message = message);
+    fault
 }
 
 fn inherit_results<K: Ord + Clone, D: Holds>(slots: &mut BTreeMap<K, Slot<D>>, base: &BTreeMap<K, Slot<D>>) {

@@ -86,4 +86,12 @@ export function documentOf(draft: Draft): ReportDocument {
   return document;
 }
 
-export const differ = (one: Draft, other: Draft) => one !== other && !equal(documentOf(one), documentOf(other));
+const verdicts = new WeakMap<Draft, { base: Draft; differs: boolean }>();
+
+/** Several parts of the screen ask at each key, so the answer is kept. */
+export function differ(draft: Draft, base: Draft): boolean {
+  const known = verdicts.get(draft);
+  const differs = known?.base === base ? known.differs : !equal(documentOf(draft), documentOf(base));
+  verdicts.set(draft, { base, differs });
+  return differs;
+}

@@ -11,6 +11,6 @@ export function equal(one: unknown, other: unknown): boolean {
       one.every((item, index) => equal(item, other[index]))
     );
   }
-  const [left, right] = [one, other] as Record<string, unknown>[] as [Record<string, unknown>, Record<string, unknown>];
+  const [left, right] = [one as Record<string, unknown>, other as Record<string, unknown>];
   return Object.keys({ ...left, ...right }).every((key) => equal(left[key], right[key]));
 }

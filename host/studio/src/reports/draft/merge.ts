@@ -27,7 +27,10 @@ function mergeParts<T extends object>(base: T, ours: T, theirs: T, conflict: (ke
 
 /** In the order of whoever moved blocks, with the other's after those that they followed. */
 function mergeOrder(base: string[], ours: string[], theirs: string[]): string[] {
-  const within = (list: string[], other: string[]) => list.filter(Set.prototype.has, new Set(other));
+  const within = (list: string[], other: string[]) => {
+    const known = new Set(other);
+    return list.filter((key) => known.has(key));
+  };
   const [lead, follow] = equal(within(ours, base), within(base, ours)) ? [theirs, ours] : [ours, theirs];
   const order = [...lead];
   follow.forEach((key, index) => {
@@ -39,8 +42,12 @@ function mergeOrder(base: string[], ours: string[], theirs: string[]): string[] 
 /** With `isEcho`, theirs is only the server's canonical form of `base`, so ours wins without a word. */
 export function merge(base: Draft, ours: Draft, theirs: Draft, isEcho = false) {
   const conflicts: Conflict[] = [];
+  // An item that is only kept for Undo is no change of ours.
+  const shownHere = shownIn(ours);
+  const written = Object.entries(ours.items).filter(([pointer]) => shownHere.has(pointer));
+  const own = { ...ours, items: { ...base.items, ...Object.fromEntries(written) } };
   const part = <Group extends Conflict["group"]>(group: Group) =>
-    mergeParts(base[group], ours[group], theirs[group], (key, other) => {
+    mergeParts(base[group], own[group], theirs[group], (key, other) => {
       if (!isEcho) conflicts.push({ group, key, theirs: other });
     });
   const [about, blocks, items, connections] = [part("about"), part("blocks"), part("items"), part("connections")];

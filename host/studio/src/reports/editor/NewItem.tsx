@@ -31,7 +31,7 @@ export function NewItem({ editor, asking }: { editor: Editor; asking: Asking }) 
     };
     return (
       <PasteDialog title="New table" action="Insert table" text={asking.text} onSubmit={insert} onClose={close}>
-        <TextField label="Caption" value={label} onChange={(text) => change({ label: text })} />
+        <TextField autoFocus label="Caption" value={label} onChange={(text) => change({ label: text })} />
       </PasteDialog>
     );
   }

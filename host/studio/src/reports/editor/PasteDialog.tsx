@@ -4,6 +4,7 @@ import clsx from "clsx";
 import { type ReactNode, useState } from "react";
 import { api, body, type Schemas } from "../../api";
 import { Checkbox, count, ErrorNotice, Field, FormDialog, Select, Textarea } from "../../ui";
+import { unitText } from "../../values";
 import { isNumber } from "../draft/items";
 import type { Pasted } from "../draft/table";
 
@@ -22,7 +23,7 @@ function Sample({ pasted }: { pasted: Pasted }) {
             <tr>
               {pasted.columns.map((column, index) => (
                 <th key={index} className={align(index)}>
-                  {column.name || `Column ${index + 1}`} {column.unit && <code>{column.unit}</code>}
+                  {column.name || `Column ${index + 1}`} {column.unit && `[${unitText(column.unit)}]`}
                 </th>
               ))}
             </tr>

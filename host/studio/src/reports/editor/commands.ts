@@ -38,6 +38,18 @@ export function insertInline(editor: Editor, pointer: string) {
   editor.commands.insertContent({ type: kind === "value" ? "inlineValue" : "inlineResult", attrs });
 }
 
+/** Goes into the block or the part of text that is selected. */
+export function enterSelected({ state: { selection }, view }: Editor): boolean {
+  const element = selection instanceof NodeSelection && view.nodeDOM(selection.from);
+  const control =
+    element instanceof HTMLElement &&
+    element.querySelector<HTMLElement>(".boxed, td .rp-input, .rp-part, .rp-tools button");
+  if (!control) return false;
+  if (control.matches(".rp-part")) control.click();
+  else control.focus();
+  return true;
+}
+
 /** Past the block above or below. That one is what is taken out and put back, so the caret stays where it is. */
 export function moveBlock(editor: Editor, by: 1 | -1): boolean {
   const { tr, doc, selection } = editor.state;

@@ -13,7 +13,7 @@ import {
 } from "lucide-react";
 import type { Project } from "../../api";
 import { toastError } from "../../ui";
-import { upload } from "../../values";
+import { unitText, upload } from "../../values";
 import { connectionsOf, shownIn } from "../draft/draft";
 import { nameOf, parsePointer } from "../draft/items";
 import { kindOfPlace, placeOf, showNew } from "../draft/mappings";
@@ -62,10 +62,10 @@ export function entriesOf(project: Project, store: DeskStore, editor: Editor, wi
   const place = (pointer: string) =>
     (isInline() && parsePointer(pointer).kind === "resultSlot" ? insertInline : insertItem)(editor, pointer);
   const added = (label: string, icon: LucideIcon, insert: () => void) => ({ group: "Insert", label, icon, insert });
-  const result = (group: string, key: string, hint: string | null | undefined, make: () => string) => ({
+  const result = (group: string, key: string, unit: string | null | undefined, make: () => string) => ({
     group,
     label: key,
-    hint: hint ?? undefined,
+    hint: unitText(unit),
     icon: SquareDashed,
     insert: () => place(make()),
   });

@@ -10,7 +10,7 @@ import { itemKinds } from "../draft/items";
 import { newBlockKey } from "../draft/keys";
 import { FormulaView } from "../items/Formula";
 import { InlineItem, ItemBlock, PageBreak } from "../items/ItemViews";
-import { moveBlock } from "./commands";
+import { enterSelected, moveBlock } from "./commands";
 
 /** On the clipboard it is a `data-` attribute. */
 const attribute = (name: string) => ({
@@ -66,9 +66,14 @@ const BLOCKS = [
 /** Each block of the top level has a key of its own, however it came to be there. */
 const Blocks = Extension.create({
   name: "blocks",
+  priority: 1000,
   addGlobalAttributes: () => [{ types: BLOCKS, attributes: { key: attribute("key") } }],
   addKeyboardShortcuts() {
-    return { "Alt-ArrowUp": () => moveBlock(this.editor, -1), "Alt-ArrowDown": () => moveBlock(this.editor, 1) };
+    return {
+      Enter: () => enterSelected(this.editor),
+      "Alt-ArrowUp": () => moveBlock(this.editor, -1),
+      "Alt-ArrowDown": () => moveBlock(this.editor, 1),
+    };
   },
   addProseMirrorPlugins: () => [
     new Plugin({

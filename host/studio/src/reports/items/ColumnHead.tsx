@@ -3,9 +3,11 @@ import clsx from "clsx";
 import { KeyRound, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Button, Checkbox, Popover } from "../../ui";
+import { unitText } from "../../values";
 import { type Authored, isNumber, rowOf } from "../draft/items";
 import { type Column, columnName, renamed, setColumn, withRecord } from "../draft/table";
 import { TextField, TypeFields } from "./DeclaredFields";
+import { Name } from "./Name";
 
 interface ColumnHeadProps {
   table: Authored;
@@ -57,7 +59,7 @@ export function ColumnHead(props: ColumnHeadProps) {
   const trigger = (
     <button type="button" className="rp-column">
       {rowOf(table)?.rowKeyField === column.fieldKey && <KeyRound />}
-      {columnName(column)} {column.unit && <span className="rp-muted">{column.unit}</span>}
+      <Name name={columnName(column)} /> <span className="rp-muted">{unitText(column.unit)}</span>
     </button>
   );
   return (

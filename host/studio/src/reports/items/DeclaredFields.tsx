@@ -28,7 +28,7 @@ interface TextFieldProps {
   label: string;
   value?: string | null;
   placeholder?: string;
-  required?: boolean;
+  autoFocus?: boolean;
   onChange(text: string | undefined): void;
 }
 

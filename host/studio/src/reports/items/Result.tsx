@@ -4,7 +4,7 @@ import { Download } from "lucide-react";
 import { Link } from "react-router";
 import { useProject } from "../../api";
 import { Button, toastError } from "../../ui";
-import { download } from "../../values";
+import { download, unitText } from "../../values";
 import { type Declared, type Definition, parsePointer, pointerOf } from "../draft/items";
 import { useDesk } from "../draft/store";
 import { fileOf } from "../print/files";
@@ -43,7 +43,7 @@ export function Typeset({ item, blockKey }: { item: Item<Definition>; blockKey: 
           <div />
           <div>
             <span className="rp-awaited">{pieces ? awaited : "…"}</span>{" "}
-            {unit && <span className="rp-muted">{unit}</span>}
+            {unit && <span className="rp-muted">{unitText(unit)}</span>}
           </div>
         </div>
         <Faults faults={item.faults} />

@@ -1,11 +1,11 @@
 // A value that a person writes, with its label, symbol and unit.
-import { ValueInput } from "../../values";
-import { type Authored, isNumber } from "../draft/items";
-import { useDesk } from "../draft/store";
-import { MathMl } from "../print/Typeset";
+import { fieldsOf, slotKey, ValueInput } from "../../values";
+import { type Authored, isNumber, parsePointer } from "../draft/items";
 import { CellInput, isPlain } from "./CellInput";
 import { NameFields, TypeFields } from "./DeclaredFields";
 import { Faults } from "./Faults";
+import { FieldRow } from "./FieldRow";
+import { useSymbol } from "./Name";
 import type { Item } from "./useItem";
 
 export function ValueControl({ item, className }: { item: Item<Authored>; className?: string }) {
@@ -45,20 +45,22 @@ export function ValueFaults({ item: { definition, faults, pointer } }: { item: I
 
 export function ValueRow({ item }: { item: Item<Authored> }) {
   const { definition, name, change } = item;
-  const symbol = useDesk((desk) => (definition.symbol ? desk.view?.formulas[definition.symbol] : undefined));
+  const symbol = useSymbol(definition.symbol ?? parsePointer(item.pointer).last) ?? definition.symbol;
+  const fields = definition.type.kind === "record" ? fieldsOf(definition, definition.typeDefinitions) : undefined;
+  const lines = fields?.every((field) => isPlain(field.type)) ? fields : undefined;
   return (
     <>
       <div className="rp-quantity written">
         <input
           className="rp-input"
           aria-label="Label"
-          placeholder={definition.symbol ? "Add a label" : name}
+          placeholder={symbol ? "Add a label" : name}
           value={definition.label ?? ""}
           onChange={(event) => change({ label: event.target.value || undefined })}
         />
-        <div>{symbol?.kind ? <MathMl math={symbol} /> : definition.symbol}</div>
+        <div>{symbol}</div>
         <div className={isPlain(definition.type) ? "rp-amount" : "rp-compound"}>
-          <ValueControl item={item} className="rp-input boxed" />
+          {!lines && <ValueControl item={item} className="rp-input boxed" />}
           {isNumber(definition.type) && (
             <input
               className="rp-input rp-unit"
@@ -71,7 +73,10 @@ export function ValueRow({ item }: { item: Item<Authored> }) {
           )}
         </div>
       </div>
-      <ValueFaults item={item} />
+      {lines?.map((field) => (
+        <FieldRow key={slotKey(field)} item={item} field={field} />
+      ))}
+      {lines ? <Faults faults={item.faults} /> : <ValueFaults item={item} />}
     </>
   );
 }

@@ -6,7 +6,7 @@ import { Button, Digest, IconButton, Menu, MenuItem, Notice } from "../../ui";
 import { isWithin } from "../../values";
 import type { Connection } from "../draft/draft";
 import { pointerOf, rowOf } from "../draft/items";
-import { bind, bindNew, show, showNew } from "../draft/mappings";
+import { bind, bindNew, show, showNew, type Target } from "../draft/mappings";
 import { edit, setConnection, useDesk, useDeskStore, useFaults } from "../draft/store";
 import { insertItem } from "../editor/commands";
 import { Faults } from "../items/Faults";
@@ -114,10 +114,13 @@ export function ConnectionCard({ connection, filled, running, onRun }: Connectio
           <ul className="plain-list stack tight" aria-label="Results">
             {withLost(flow.results, resultMappings).map((port) => {
               const mappings = resultMappings.filter((it) => it.portKey === port.portKey);
+              const own = mappings.map(({ target }) => pointerOf(target.kind, target));
+              const isFree = (it: Target) =>
+                own.includes(pointerOf(it.kind, it)) || !filled.has(pointerOf(it.kind, it));
               return (
                 <PortRow
                   key={port.portKey}
-                  port={{ ...port, choices: port.choices.filter((it) => !filled.has(pointerOf(it.kind, it))) }}
+                  port={{ ...port, choices: port.choices.filter(isFree) }}
                   end={mappings[0]?.target}
                   faults={mappings.flatMap((it) => faultsOf(it.mappingKey))}
                   none="Not shown"

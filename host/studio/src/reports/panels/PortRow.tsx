@@ -3,6 +3,7 @@ import { Crosshair, Plus } from "lucide-react";
 import { useId } from "react";
 import type { Diagnostic } from "../../api";
 import { IconButton, Select } from "../../ui";
+import { unitText } from "../../values";
 import { equal } from "../draft/equal";
 import { type Declared, type Definition, nameOf, pointerOf } from "../draft/items";
 import type { Source, Target } from "../draft/mappings";
@@ -49,24 +50,23 @@ export function PortRow<End extends Source | Target>({
   const { portKey, declared } = port;
   // A table may be mapped with its fields in another order, and is still the same choice.
   const identity = (it?: End) => it && [pointerOf(it.kind, it), describe(it, items)];
-  const others = port.choices.filter((choice) => faults.length > 0 || !equal(identity(choice), identity(end)));
-  const choose = (value: string) => onChoose(value === "own" ? end : others[Number(value)]);
+  const isOwn = (choice: End) => equal(identity(choice), identity(end));
+  const choices = end && !port.choices.some(isOwn) ? [end, ...port.choices] : port.choices;
   return (
     <li className="rp-port">
       <label htmlFor={id} className="truncate" title={declared?.label ?? undefined}>
-        {declared?.symbol ?? portKey} <span className="muted">{declared?.unit}</span>
+        {declared?.symbol ?? portKey} <span className="muted">{unitText(declared?.unit)}</span>
       </label>
       <Select
         id={id}
-        value={end ? "own" : "none"}
+        value={choices.findIndex(isOwn)}
         disabled={readOnly}
         className={end ? undefined : "muted"}
         aria-invalid={faults.length > 0}
-        onChange={(event) => choose(event.target.value)}
+        onChange={(event) => onChoose(choices[Number(event.target.value)])}
       >
-        <option value="none">{none}</option>
-        {end && <option value="own">{describe(end, items)}</option>}
-        {others.map((choice, index) => (
+        <option value={-1}>{none}</option>
+        {choices.map((choice, index) => (
           <option key={index} value={index}>
             {describe(choice, items)}
           </option>

@@ -1,8 +1,8 @@
 // Who has prepared and checked the Report, whether that still holds, and signing it.
 import { useState } from "react";
 import { type Schemas, useProject } from "../../api";
-import { Badge, Button, Digest, Field, FormDialog, Input, toastError } from "../../ui";
-import { save } from "../draft/server";
+import { Badge, Button, Field, FormDialog, Input, toastError } from "../../ui";
+import { save, viewOf } from "../draft/server";
 import { useDesk, useDeskStore } from "../draft/store";
 
 type Role = Schemas["SigningRole"];
@@ -12,8 +12,9 @@ function SignDialog({ as, onClose }: { as: Role; onClose(): void }) {
   const [project, store] = [useProject(), useDeskStore()];
   const [name, setName] = useState("");
   // What was on the screen when the dialog opened is what is signed. The server refuses it if that has changed.
-  const [contentDigest] = useState(store.getState().view?.contentDigest ?? "");
-  const sign = () => {
+  const [seen] = useState(store.getState());
+  const sign = async () => {
+    const { contentDigest } = await viewOf(project, seen);
     const date = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
     return save(project, store, [{ kind: "SetReportMetadata", signOff: { role: as, name, date, contentDigest } }]);
   };
@@ -25,14 +26,7 @@ function SignDialog({ as, onClose }: { as: Role; onClose(): void }) {
       onSubmit={sign}
       onClose={onClose}
     >
-      <Field
-        label="Your name"
-        hint={
-          <>
-            For the content <Digest value={contentDigest} />
-          </>
-        }
-      >
+      <Field label="Your name">
         <Input required maxLength={200} value={name} onChange={(event) => setName(event.target.value)} />
       </Field>
     </FormDialog>
