@@ -27,6 +27,29 @@ make_native_python() {
   python -m pip --python "$PXLAB_NATIVE_PYTHON" install --quiet --group native
 }
 
+# For the test of the example page, which alone puts this folder on its path.
+install_streamlit() {
+  export PXLAB_TEST_STREAMLIT="$build/streamlit-$(python -c 'import sys; print(sys.implementation.cache_tag)')"
+  [ -d "$PXLAB_TEST_STREAMLIT/streamlit" ] ||
+    python -m pip install --quiet --no-compile --no-warn-conflicts --target "$PXLAB_TEST_STREAMLIT" --group streamlit
+}
+
+# Installs the web app's packages and builds it, once for all the Cargo builds that follow.
+build_studio() {
+  if ! node -e 'const [major, minor] = process.versions.node.split(".").map(Number)
+                process.exit(major * 100 + minor >= 2019 ? 0 : 1)' 2>/dev/null; then
+    [ -x "$build/nodejs/bin/node" ] ||
+      micromamba create --yes --quiet --prefix "$build/nodejs" --channel conda-forge 'nodejs>=22.12'
+    PATH="$build/nodejs/bin:$PATH"
+  fi
+  npm --prefix host/studio ci --ignore-scripts --no-audit --no-fund --loglevel error
+  npm --prefix host/studio run --silent build -- --logLevel warn
+  # An app that has not changed keeps its files' times, and Cargo then has nothing to do.
+  export PXLAB_STUDIO_DIST="$build/studio"
+  diff -rq host/studio/dist "$PXLAB_STUDIO_DIST" >/dev/null 2>&1 ||
+    { rm -rf "$PXLAB_STUDIO_DIST" && cp -R host/studio/dist "$PXLAB_STUDIO_DIST"; }
+}
+
 # Builds the wheel with the given Cargo profile, and installs it as a user would.
 install_wheel() {
   # setuptools would keep shipping files that have since been deleted.

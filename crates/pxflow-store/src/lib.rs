@@ -11,6 +11,7 @@ mod audit;
 mod batches;
 mod bucket;
 pub mod care;
+mod case_rows;
 mod cases;
 mod commit;
 mod drafts;
@@ -40,6 +41,7 @@ mod sqlite;
 mod store;
 mod tokens;
 mod transfer;
+mod waiting;
 
 pub use attempts::{AttemptEntry, Past};
 pub use batches::{Definition, StoredBatch};

@@ -7,8 +7,11 @@ mod editing;
 mod flows;
 mod packages;
 mod process;
+mod report_drafts;
 mod reports;
 mod runs;
+mod sessions;
+mod sheets;
 mod table;
 
 use std::sync::Arc;
