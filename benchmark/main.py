@@ -24,6 +24,7 @@ USUAL = {
     "memory": "resources.memory",
     "libraries": "libraries.runs",
     "reports": "reports.reports",
+    "editing": "editing.editing",
     "canvas": "studio.canvas",
     "results": "studio_results.scrolling",
     "references": "references.runs",

@@ -50,6 +50,8 @@ def bodies(owner):
     commands = [{"kind": "CreateReport", "title": "Some"}, {"kind": "SaveReportRevision"}]
     report_change = {"target": {"scope": target["scope"], "reportKey": "other"}, "commands": commands}
     grant, lock = {"capability": "http:example.org", "to": "double"}, owner.request("GET", "/dependencies")[1]
+    taken = {"kind": "CreateProjectFunction", "draft": {"functionKey": "double", "source": "pass"}}
+    functions = {"scope": target["scope"], "commands": [taken]}
     sheet = {"revisionRef": DIGEST, "artifactRef": DIGEST, "fileName": "cases.csv"}
     return {
         "openSession": {"ticket": "some"},
@@ -59,7 +61,16 @@ def bodies(owner):
         "takeRole": role,
         "trustKey": {},
         "replaceRevocations": {},
+        "validateFlowChange": change,
         "planFlowChange": change,
+        "validateFunctionChange": functions,
+        "planFunctionChange": functions,
+        "applyFunctionChange": {"commandId": "a", "planDigest": DIGEST, "change": functions},
+        "callTool": {},
+        "copyFlow": {"toKey": "other"},
+        "copyReport": {"toKey": "other"},
+        "saveInputDraft": {"inputs": {}},
+        "runFlow": {"revisionRef": DIGEST},
         "applyFlowChange": {"commandId": "a", "planDigest": DIGEST, "change": change},
         "saveFlow": {"document": document | {"label": "Changed"}, "functions": []},
         "viewReportDraft": {"document": px.Report("other", title="Some").to_dict()},
@@ -102,6 +113,8 @@ def requests(owner, **known):
         "projectKey": owner.place[1],
         "artifactRef": DIGEST,
         "revisionRef": DIGEST,
+        "planDigest": DIGEST,
+        "kind": "flow",
     }
     given, examples = given | known, bodies(owner)
     for method, path, operation in OPERATIONS:

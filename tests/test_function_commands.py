@@ -127,7 +127,7 @@ def test_search_finds_the_beginnings_of_words_in_keys_labels_and_descriptions(se
         return [one.key for one in client.search_functions(query)]
 
     assert found("") == ["double", "hwim", "load_effect"]
-    assert found("UNIF load_eff") == ["load_effect"]
+    assert found("UNIF load_eff") == ["hwim", "load_effect"]
     assert found("모멘") == found("100%") == ["hwim"]
     assert found("oad") == found("constant") == found("' OR 1=1") == []
     write_function(client, "load_effect", LOAD_EFFECT.replace("uniform", "spread"))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from effects_support import World, crash, draw_name, ended, gate, mark, started
-from support import PATIENCE, PXLAB, codes, double, eventually, flow_of, out, refusal
+from support import PATIENCE, PXLAB, codes, double, eventually, flow_of, out, project_path, refusal
 
 from pipelinexlab import px
 
@@ -236,6 +236,26 @@ def released_ledger(home, version):
         ledger.executescript((saved / "ledger.sql").read_text())
     assert "sound" in home.pxlab("check").stderr
     return saved
+
+
+def test_a_ledger_of_version_3_opens_whole_and_all_in_it_can_be_found_and_changed(empty_home):
+    released_ledger(empty_home, 3)
+    client = empty_home.client()
+    report = client.read_report("review").to_dict()
+    assert (
+        report["resultSlots"]["basis.out"]["results"][0]["value"],
+        len(report["metadata"]["signOffs"]),
+    ) == (8, 1)
+    assert [found.key for found in client.search_functions("twice")] == ["double"]
+    assert [entry["generation"] for entry in client.report_history("review")] == [2, 1, 0]
+    client.copy_flow("doubling", "own")
+    described = client.describe_function("double")
+    assert [usage["flowKey"] for usage in described.usages] == ["doubling", "own"]
+    assert (
+        empty_home.http("GET", f"{project_path(client)}/search?kind=report&query=year")[1][0]["key"]
+        == "review"
+    )
+    assert "sound" in empty_home.pxlab("check").stderr
 
 
 def test_a_ledger_of_version_2_opens_whole_and_its_batch_is_reopened(empty_home):

@@ -3,6 +3,7 @@
 import difflib
 import os
 import random
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -215,6 +216,11 @@ def test_the_cli_links_a_flow_to_its_file_too(client, home):
         ('a = flow.node("a", scale, inputs={"x": 1})\nprint(a)', [command("RemoveNode", nodeKey="a")], 26),
         ('a = flow.node("a", scale, inputs={"x": 1}); b = 2', [command("RemoveNode", nodeKey="a")], 25),
         ('given = {"x": 1}\nflow.node("a", scale, inputs=given)', [connect("a", "x", literal(2))], 26),
+        (
+            'a = flow.node("a", scale, inputs={"x": 1})\ndef show():\n    print(a)',
+            [command("RemoveNode", nodeKey="a")],
+            26,
+        ),
         ("", [add_input("spare", required=False)], 19),
         ('flow.node("a", scale, inputs={"x": len(span.key)})', [rename("flowInput", "span", "length")], 25),
     ],
@@ -257,6 +263,75 @@ def test_new_code_sees_only_the_files_that_the_script_already_read(client, scrip
         client.plan_function_source_change, "moment", source + 'raise Exception(open("private.txt").read())'
     )
     assert "FileNotFoundError" in str(error) and "secret" not in str(error)
+
+
+def test_a_draft_cannot_read_the_script_that_its_base_is_in(client, script):
+    script()
+    base = client.describe_function("moment")
+    error = refusal(
+        client.plan_function_source_change, "spy", 'raise Exception(open("girder.py").read())', base=base
+    )
+    assert "FileNotFoundError" in str(error)
+
+
+def test_one_plan_that_is_applied_twice_at_once_leaves_the_file_and_the_flow_in_step(client, home, script):
+    path = script()
+    for load in range(1, 5):
+        plan = client.plan_flow_change("girder", [connect("effect", "load", literal(load))])
+        with ThreadPoolExecutor(2) as pool:
+            applies = [pool.submit(client.apply_flow_change, plan) for _ in range(2)]
+        assert sorted(one.exception() is None for one in applies) == [False, True]
+        assert f'"load": {load}.0' in path.read_text()
+
+
+def test_a_helper_that_another_function_uses_is_not_changed_behind_its_back(client, script):
+    script(SCRIPT.replace("x * factor", "x * factor / DIVISOR"))
+    source = client.describe_function("moment").source
+    [fault] = refusal(client.plan_function_source_change, "moment", source.replace("16 / 2", "4")).diagnostics
+    assert (fault.code, fault.location) == ("PX_SOURCE_NOT_EDITABLE", "girder.py:15")
+
+
+def test_a_functions_source_has_what_changes_its_constants_and_none_of_the_wiring(client, script):
+    table = 'F = {"d": 1}\nF.update(d=8)\n\n\nclass Spare:\n    effect: float\n\n\nDIVISOR = [F[span] for span in F if Spare][0]'
+    script(SCRIPT.replace("DIVISOR = 16 / 2", table))
+    described = client.describe_function("moment")
+    assert described.is_whole and "F.update(d=8)" in described.source and "px.Flow" not in described.source
+
+
+def test_placing_a_function_never_overwrites_the_files_own_unsaved_one(client, script):
+    path = script()
+    before, other = (
+        path.read_text(),
+        'from pipelinexlab import px\n@px.function(key="scale")\ndef scale(x: float) -> float:\n    return x\n',
+    )
+    node = add_node("scaled", write_function(client, "scale", other), x=result_of("effect"))
+    assert (refusal(change, client, "girder", node).code, path.read_text()) == (
+        "PX_SOURCE_NOT_EDITABLE",
+        before,
+    )
+
+
+def test_a_rename_follows_only_this_flows_runs_and_leaves_a_script_that_works(client, home, script):
+    uses = """
+    other = px.Flow("other")
+    other.result("out", other.node("node", scale, inputs={"x": other.input("span", float)}))
+    second = client.run(other, span=run.wait().results.out).wait()
+    again = client.run(flow, span=run.wait().results.out / 105).wait()
+    batch = client.run_batch(flow, {"a": {"span": 24.0}}).wait()
+    print(f"{again.results['out']}", second.results.out, len(batch.snapshots))
+"""
+    path = script(SCRIPT + uses)
+    change(client, "girder", rename("flowInput", "span", "length"), rename("flowResult", "out", "m"))
+    assert assert_in_step(client, home, path) == "2520.0\n2520.0 5040.0 1\n"
+
+
+def test_a_groups_members_keep_their_variables_and_comments(client, script):
+    group = (
+        'flow.node("a", scale, inputs={"x": 1})\nflow.group("g", [\n    effect,  # checked\n    "a",\n])\n'
+    )
+    path = script(SCRIPT.replace("for the report\n", f"for the report\n{group}"))
+    change(client, "girder", command("RemoveNode", nodeKey="a"))
+    assert 'flow.group("g", [\n    effect,  # checked\n])\n' in path.read_text()
 
 
 def test_a_flow_with_no_file_here_is_changed_only_as_a_copy(client, home):

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use pxflow_core::access::{Authorized, Permission};
 use pxflow_core::change::{HistoryEntry, Kind, Listing, Stage};
-use pxflow_core::{Code, Diagnostic, Faults, FlowKey, PrincipalRef, Project};
+use pxflow_core::types::RecordDefinition;
+use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, FlowTarget, PrincipalRef, Project};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::task::block_in_place;
@@ -74,6 +75,26 @@ impl Service {
             }
             entries => Ok(entries),
         }
+    }
+
+    /// The records that the ports of a revision reach, and the head if that differs from it in more than its canvas.
+    pub fn about_revision(
+        &self,
+        principal: &PrincipalRef,
+        target: &FlowTarget,
+    ) -> Result<(Vec<RecordDefinition>, Option<Digest>), Faults> {
+        let access = self.authorizer.authorize(principal, target.project()?, Permission::ReadFlow)?;
+        block_in_place(|| {
+            let (flow, head) = (
+                self.catalog.flow(&self.store, &access, &target.flow_key, target.revision_ref)?,
+                self.resolved_head(&access, &target.flow_key)?,
+            );
+            let newer = head.filter(|head| {
+                head.stage.revision_ref != target.revision_ref
+                    && !head.resolved.flow.is_rearranged(&flow.flow)
+            });
+            Ok((flow.flow.records().into(), newer.map(|head| head.stage.revision_ref)))
+        })
     }
 
     /// Suggests a key like it.

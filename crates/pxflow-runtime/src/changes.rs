@@ -80,6 +80,7 @@ impl Service {
         access: &Authorized,
         actor: Actor<'_>,
         change: &impl Change,
+        is_approved: bool,
     ) -> Result<Proposal, Faults> {
         let (_, _, commands, flows) = change.parts()?;
         if actor.assistant.is_some() && flows.iter().any(|it| !it.functions.is_empty()) {
@@ -89,13 +90,14 @@ impl Service {
             )
             .into());
         }
-        Box::pin(Planner::propose(Evaluator { service: self, access }, actor, commands, flows)).await
+        Box::pin(Planner::propose(Evaluator { service: self, access }, actor, commands, flows, is_approved))
+            .await
     }
 
     /// Changes nothing.
     pub async fn plan_change<C: Change>(&self, actor: Actor<'_>, change: &C) -> Result<C::Plan, Faults> {
         let access = self.authorizer.authorize(actor.principal, change.parts()?.0, Permission::WriteFlow)?;
-        Ok(self.propose(&access, actor, change).await?.plan_of(change))
+        Ok(self.propose(&access, actor, change, false).await?.plan_of(change))
     }
 
     pub async fn apply_change<C: Change>(
@@ -109,11 +111,19 @@ impl Service {
         let command_digest = Digest::of_bytes(json::compact(apply));
         for _ in 0..MAX_SAVE_TRIES {
             let applied = async {
-                let proposal = self.propose(&access, actor, change).await?;
+                let approval = actor
+                    .assistant
+                    .map(|_| self.store.read(&access, |reader| reader.change_approval(*plan_digest)))
+                    .transpose()?
+                    .flatten();
+                let proposal = self.propose(&access, actor, change, approval.is_some()).await?;
                 check_planned(*plan_digest, proposal.plan_digest)?;
                 let mut provenance = actor.provenance(surface, proposal.plan_digest, proposal.change_digest);
                 if let Some(reason) = &proposal.impact.needs_approval {
-                    provenance = provenance.approved(self.approval(&access, actor, reason, &proposal).await?);
+                    let Some(approval) = approval else {
+                        return Err(self.ask_for_approval(&access, actor, reason, &proposal).await);
+                    };
+                    provenance = provenance.approved(approval);
                 }
                 let receipt = Receipt { command_digest, plan: proposal.plan_of(change) };
                 self.commit(&access, proposal, provenance, (command_id.clone(), receipt)).await
@@ -216,18 +226,15 @@ impl Service {
         Ok(Some(plan))
     }
 
-    /// Without one, it asks for one.
-    async fn approval(
+    /// Returns the refusal.
+    async fn ask_for_approval(
         &self,
         access: &Authorized,
         actor: Actor<'_>,
         reason: &str,
         proposal: &Proposal,
-    ) -> Result<ChangeApproval, Faults> {
+    ) -> Faults {
         let plan_digest = proposal.plan_digest;
-        if let Some(approval) = self.store.read(access, |reader| reader.change_approval(plan_digest))? {
-            return Ok(approval);
-        }
         let functions =
             proposal.functions.iter().map(|it| format!("the Function `{}`", it.edit.function_key));
         let flows =
@@ -244,18 +251,17 @@ impl Service {
             reason: reason.into(),
             plan: proposal.shown(),
         };
-        self.write(access, move |writer| writer.request_approval(&request)).await?;
+        if let Err(error) = self.write(access, move |writer| writer.request_approval(&request)).await {
+            return error.into();
+        }
         let help = format!(
             "ask a person to review it in Studio or with `pxlab changes{option}`, and to run `pxlab changes approve {}{option}`; then apply it again",
             plan_digest.short(),
             option = access.project().option()
         );
-        Err(Diagnostic::new(
-            Code::ApprovalRequired,
-            format!("a person must approve this change, since {reason}"),
-        )
-        .help(help)
-        .into())
+        Diagnostic::new(Code::ApprovalRequired, format!("a person must approve this change, since {reason}"))
+            .help(help)
+            .into()
     }
 
     pub fn approval_requests(

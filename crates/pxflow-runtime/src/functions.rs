@@ -3,7 +3,7 @@
 use pxflow_core::access::Permission;
 use pxflow_core::change::{FunctionChange, FunctionCommand, FunctionEdit, FunctionVersion, Kind};
 use pxflow_core::flow::{CONSTANT, NodeTarget};
-use pxflow_core::function::{FunctionDescriptor, ProjectFunction};
+use pxflow_core::function::{FunctionDescriptor, Language, ProjectFunction};
 use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, FunctionKey, NodeKey, PrincipalRef, Project};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -58,7 +58,7 @@ pub struct ValidatedFunctions {
 pub(crate) struct Module {
     pub text: String,
     pub is_whole: bool,
-    /// The Flow whose file it is in, and the files that that reads.
+    /// The Flow whose file it is in, and the files that the text needs. A draft sees no others.
     neighbours: Option<(Link, Vec<String>)>,
 }
 
@@ -76,11 +76,14 @@ pub(crate) struct NewFunction {
 impl Evaluator<'_> {
     fn version(&self, key: &FunctionKey, version_ref: Digest) -> Result<ProjectFunction, Diagnostic> {
         let found = self.service.store.read(self.access, |reader| reader.function(version_ref))?;
-        found.filter(|it| it.descriptor.function_key == *key).ok_or_else(|| {
-            let message =
-                format!("{} has no version {version_ref} of a Function `{key}`", self.access.project());
-            Diagnostic::new(Code::FunctionNotFound, message).help("describe the Function to see its versions")
-        })
+        found
+            .filter(|it| it.descriptor.function_key == *key && it.source.language == Language::Python)
+            .ok_or_else(|| {
+                let message =
+                    format!("{} has no version {version_ref} of a Function `{key}`", self.access.project());
+                Diagnostic::new(Code::FunctionNotFound, message)
+                    .help("describe the Function to see its versions")
+            })
     }
 
     fn current(&self, key: &FunctionKey) -> Result<Option<Digest>, Diagnostic> {
@@ -118,19 +121,18 @@ impl Evaluator<'_> {
         Ok(usages)
     }
 
-    /// From the file of a Flow that uses it, or as a command brought it, or else as it was captured.
+    /// From the file of a Flow that uses it, if those lines alone give this very version; or as a command brought it, or else as it was captured.
     pub async fn module(&self, key: &FunctionKey, version_ref: Digest) -> Result<Module, Faults> {
         for usage in
             block_in_place(|| self.usages(key))?.iter().filter(|usage| usage.version_ref == version_ref)
         {
             if let Some(link) = self.link(&usage.flow_key)?
                 && let Ok(survey) = self.survey(&link, Some(key)).await
-                && self
-                    .surveyed(&survey)
-                    .is_ok_and(|save| save.functions.iter().any(|it| it.version_ref() == version_ref))
                 && let Some(text) = survey.excerpt
+                && let Ok((alone, read)) = self.function(key, &text, Some((&link, &survey.read))).await
+                && alone.version_ref() == version_ref
             {
-                return Ok(Module { text, is_whole: true, neighbours: Some((link, survey.read)) });
+                return Ok(Module { text, is_whole: true, neighbours: Some((link, read)) });
             }
         }
         let function = self.version(key, version_ref)?;
@@ -169,8 +171,8 @@ impl Evaluator<'_> {
         }
         let neighbours =
             base.as_ref().and_then(|base| base.neighbours.as_ref()).map(|(link, read)| (link, &read[..]));
-        let function = self
-            .function(draft, neighbours)
+        let (function, _) = self
+            .function(key, &draft.source, neighbours)
             .await
             .map_err(|faults| faults.map(|fault| fault.at("/draft/source")))?;
         let edit = FunctionEdit {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use pxflow_core::access::Authorized;
-use pxflow_core::change::FunctionDraft;
 use pxflow_core::environment::Lock;
 use pxflow_core::flow::{Draft, SaveFlow, SourceFile};
 use pxflow_core::function::ProjectFunction;
@@ -114,19 +113,19 @@ impl Evaluator<'_> {
 
     /// With the module that one of its Functions needs, if `excerpt` names one.
     pub async fn survey(&self, link: &Link, excerpt: Option<&FunctionKey>) -> Result<Survey, Faults> {
-        self.edit_task(link, &FileEdits::default(), ("excerpt", json!(excerpt))).await
+        self.in_place(link, &FileEdits::default(), ("excerpt", json!(excerpt))).await
     }
 
     /// Adds to `edits` those that `change` asks for. `_editing/task.py` reads that.
     pub async fn edit(&self, link: &Link, change: Value, edits: &mut FileEdits) -> Result<Survey, Faults> {
-        let mut survey = self.edit_task(link, edits, ("change", change)).await?;
+        let mut survey = self.in_place(link, edits, ("change", change)).await?;
         for (name, (read, edited)) in std::mem::take(&mut survey.edited) {
             edits.set(link.folder(), &name, read, edited)?;
         }
         Ok(survey)
     }
 
-    async fn edit_task(
+    async fn in_place(
         &self,
         link: &Link,
         edits: &FileEdits,
@@ -135,7 +134,11 @@ impl Evaluator<'_> {
         below(link.folder(), &link.source.file)?;
         let mut request = link.request();
         (request["edited"], request[member]) = (json!(edits.texts_in(link.folder())), value);
-        let answer = self.evaluate(link.folder(), "edit", request).await?;
+        self.edit_task(link.folder(), request).await
+    }
+
+    async fn edit_task(&self, folder: &Path, request: Value) -> Result<Survey, Faults> {
+        let answer = self.evaluate(folder, "edit", request).await?;
         Ok(serde_json::from_slice(&answer).map_err(|error| failure::of_host(&error))?)
     }
 
@@ -150,27 +153,26 @@ impl Evaluator<'_> {
         self.settled(&self.evaluate(copy.path(), "describe", link.request()).await?)
     }
 
-    /// It may import those of its `neighbours` that their Flow's file has read.
+    /// It sees only these files of a Flow's folder. Also returns those of them that it read.
     pub async fn function(
         &self,
-        draft: &FunctionDraft,
+        key: &FunctionKey,
+        source: &str,
         neighbours: Option<(&Link, &[String])>,
-    ) -> Result<ProjectFunction, Faults> {
+    ) -> Result<(ProjectFunction, Vec<String>), Faults> {
         let (folder, read) =
             neighbours.map_or((Path::new(""), &[][..]), |(link, read)| (link.folder(), read));
         let copy = block_in_place(|| FileEdits::default().copy(folder, read, &self.scratch()))?;
-        let own = format!("{}.py", draft.function_key);
-        let file = if read.contains(&own) { format!("{}.draft.py", draft.function_key) } else { own };
-        std::fs::write(copy.path().join(&file), &draft.source).map_err(|error| failure::of_host(&error))?;
-        let request = json!({"file": file, "functionKey": draft.function_key});
-        let save = self.settled(&self.evaluate(copy.path(), "describe", request).await?)?;
-        let function = save.functions.into_iter().find(|it| it.descriptor.function_key == draft.function_key);
-        let missing = || {
-            Diagnostic::new(
-                Code::DeclarationInvalid,
-                format!("the source declares no Function `{}`", draft.function_key),
-            )
-        };
-        Ok(function.ok_or_else(missing)?)
+        let own = format!("{key}.py");
+        let file = if read.contains(&own) { format!("{key}.draft.py") } else { own };
+        std::fs::write(copy.path().join(&file), source).map_err(|error| failure::of_host(&error))?;
+        let mut survey =
+            self.edit_task(copy.path(), json!({"file": file, "functionKey": key, "edited": {}})).await?;
+        let function =
+            self.surveyed(&survey)?.functions.into_iter().find(|it| it.descriptor.function_key == *key);
+        let missing =
+            || Diagnostic::new(Code::DeclarationInvalid, format!("the source declares no Function `{key}`"));
+        survey.read.retain(|name| read.contains(name));
+        Ok((function.ok_or_else(missing)?, survey.read))
     }
 }

@@ -211,7 +211,7 @@ impl Service {
         &self,
         access: &Authorized,
         change: &ReportChange,
-        shows_diff: bool,
+        is_reviewed: bool,
     ) -> Result<Planned, Faults> {
         let key = &change.target.report_key;
         let (head, before, marks) = self.store.read(access, |reader| {
@@ -223,14 +223,34 @@ impl Service {
         {
             return Err(stale(key, &head).into());
         }
+        let completed = change.with_records(|| {
+            let targets = change
+                .flow_targets()
+                .chain(before.iter().flat_map(|it| &it.flow_connections).map(|it| &it.flow_target));
+            let flows = targets
+                .filter_map(|it| self.catalog.flow(&self.store, access, &it.flow_key, it.revision_ref).ok());
+            flows.flat_map(|it| it.flow.records().to_vec()).collect()
+        });
         let Edited { document, marks: new_marks } =
-            change.edit(before.as_ref(), marks.clone(), access.principal())?;
+            completed.as_ref().unwrap_or(change).edit(before.as_ref(), marks.clone(), access.principal())?;
         let mut faults = Faults::default();
         for connection in &document.flow_connections {
             let flow = self.connected_flow(access, connection);
             faults.note(
                 flow.and_then(|flow| document.check_against(connection, &flow.flow.wiring().interface)),
             );
+        }
+        // Otherwise the edits would be saved before the Run is refused.
+        for command in change.split()?.1.iter().filter(|_| is_reviewed) {
+            if let ReportCommand::RunReportFlowConnection { connection_key, .. } = command
+                && faults.is_empty()
+            {
+                let connection = document.connection(connection_key)?;
+                faults.note(document.inputs(
+                    connection,
+                    &self.connected_flow(access, connection)?.flow.wiring().interface.inputs,
+                ));
+            }
         }
         let is_new = |(key, it): &(_, &_)| {
             before.as_ref().is_none_or(|before| before.attachments.get(*key) != Some(*it))
@@ -249,7 +269,7 @@ impl Service {
             new_revision_ref,
             new_generation: generation_after(head, new_revision_ref),
             impact: Impact {
-                diff: if shows_diff { Diff::of_reports(before.as_ref(), &document) } else { Vec::new() },
+                diff: if is_reviewed { Diff::of_reports(before.as_ref(), &document) } else { Vec::new() },
                 ..Impact::default()
             },
         };
@@ -359,12 +379,20 @@ impl Service {
 
 /// A sign-off is a person's word.
 fn check_not_signing(actor: Actor<'_>, change: &ReportChange) -> Result<(), Diagnostic> {
-    let signs = |it: &_| matches!(it, ReportCommand::SetReportMetadata { sign_off: Some(_), .. });
+    let signs = |it: &_| {
+        matches!(
+            it,
+            ReportCommand::SetReportMetadata { sign_off: Some(_), .. }
+                | ReportCommand::SetReportMetadata { withdraw_sign_off: Some(_), .. }
+        )
+    };
     match change.commands.iter().position(signs).filter(|_| actor.assistant.is_some()) {
         None => Ok(()),
-        Some(index) => Err(Diagnostic::new(Code::PermissionDenied, "an assistant cannot sign a Report off")
-            .at(format!("/commands/{index}/signOff"))
-            .help("ask a person to, in the Workbench or with `pxlab report sign`")),
+        Some(index) => {
+            Err(Diagnostic::new(Code::PermissionDenied, "an assistant cannot give or withdraw a sign-off")
+                .at(format!("/commands/{index}/signOff"))
+                .help("ask a person to, in the Workbench or with `pxlab report sign`"))
+        }
     }
 }
 

@@ -112,14 +112,20 @@ impl FileEdits {
 
     /// All of them, or none.
     pub fn write(&self) -> Result<(), Diagnostic> {
-        self.changed()
-            .try_for_each(|(path, edit)| swap(path, &edit.before, &edit.after))
-            .inspect_err(|_| self.undo())
+        // One that another apply has given the same text is not ours to undo.
+        let mut edits = self.changed().enumerate();
+        edits.try_for_each(|(written, (path, edit))| {
+            swap(path, &edit.before, &edit.after).inspect_err(|_| self.undo_first(written))
+        })
     }
 
-    /// Only of those that still hold what we wrote.
+    /// After they were all written. A file that has changed again is left.
     pub fn undo(&self) {
-        self.changed().for_each(|(path, edit)| drop(swap(path, &edit.after, &edit.before)));
+        self.undo_first(usize::MAX);
+    }
+
+    fn undo_first(&self, count: usize) {
+        self.changed().take(count).for_each(|(path, edit)| drop(swap(path, &edit.after, &edit.before)));
     }
 }
 

@@ -6,13 +6,14 @@ use pxflow_core::change::{Apply, FunctionChange, FunctionCommand, Plan, Surface}
 use pxflow_core::flow::{ChangeTarget, FlowChange, FlowCommand};
 use pxflow_core::report::{ApplyReportChange, ReportChange, ReportCommand, ReportTarget};
 use pxflow_core::{Code, CommandId, Diagnostic, Digest, Faults, FlowKey, ReportKey, json};
+use pxflow_runtime::Revision;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::reading::ProjectScope;
 use super::running::{Wait, followed};
-use super::tool::Call;
+use super::tool::{Call, SAVED};
 use crate::client::unique_name;
 
 /// Stands in a schema for a command that another tool's schema spells out.
@@ -60,9 +61,7 @@ pub struct FunctionEdit<C = FunctionCommand, F = FlowCommand> {
     #[schemars(length(min = 1, max = 100))]
     commands: Vec<C>,
     /// Changes to Flows, as for pxflow_plan_change, that must be saved together with these.
-    #[serde(default = "Vec::new")]
-    #[schemars(!default)]
-    flow_changes: Vec<FlowEdit<F>>,
+    flow_changes: Option<Vec<FlowEdit<F>>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -127,7 +126,7 @@ impl From<FunctionEdit> for FunctionChange {
         Self {
             scope: scope.whole(),
             commands,
-            flow_changes: flow_changes.into_iter().map(Into::into).collect(),
+            flow_changes: flow_changes.into_iter().flatten().map(Into::into).collect(),
             origin: Surface::Api,
         }
     }
@@ -213,7 +212,10 @@ pub async fn apply_functions(call: Call, applying: Applying<FunctionEdit>) -> Re
 }
 
 pub async fn plan_report(call: Call, edit: ReportEdit) -> Result<Value, Faults> {
-    Ok(json!(call.service.plan_report_change(call.actor(), &edit.into())?))
+    let change = ReportChange::from(edit);
+    let mut answer = json!(call.service.plan_report_change(call.actor(), &change)?);
+    call.warn_of_newer(&mut answer, change.flow_targets());
+    Ok(answer)
 }
 
 pub async fn apply_report(
@@ -221,7 +223,8 @@ pub async fn apply_report(
     ApplyingReport { applying, wait }: ApplyingReport,
 ) -> Result<Value, Faults> {
     let (command_id, plan_digest, change) = applying.parts::<ReportChange>();
-    if plan_digest.is_none() && !change.split()?.0.is_empty() {
+    let has_edits = !change.split()?.0.is_empty();
+    if plan_digest.is_none() && has_edits {
         return Err(Diagnostic::new(
             Code::SchemaInvalid,
             "edits need the `planDigest` of report_plan_change",
@@ -230,13 +233,23 @@ pub async fn apply_report(
         .into());
     }
     let apply = ApplyReportChange { command_id, plan_digest, change };
-    let (applied, project) =
-        (call.service.apply_report_change(call.actor(), &apply).await?, apply.change.target.project()?);
-    let (mut answer, deadline, mut runs) =
-        (saved(&applied.plan, &apply.change.target), wait.deadline(), Vec::new());
+    let applied = call.service.apply_report_change(call.actor(), &apply).await.map_err(|faults| {
+        faults.map(|mut fault| {
+            fault.params.retain(|name, _| has_edits || name != SAVED);
+            fault
+        })
+    })?;
+    let (target, deadline, mut runs, mut plan) =
+        (&apply.change.target, wait.deadline(), Vec::new(), applied.plan);
     for run in &applied.runs {
-        runs.push(followed(&call, project, &run.run_ref, deadline).await?);
+        runs.push(followed(&call, target.project()?, &run.run_ref, deadline).await?);
     }
+    if !runs.is_empty() {
+        let latest = Revision { revision_ref: Some(plan.new_revision_ref), with_later_results: true };
+        let head = call.service.report(&call.principal, target.project()?, &target.report_key, latest)?;
+        (plan.new_revision_ref, plan.new_generation) = (head.revision_ref, head.generation);
+    }
+    let mut answer = saved(&plan, target);
     (answer["runs"], answer["batches"]) = (runs.into(), json!(applied.batches));
     Ok(answer)
 }

@@ -66,7 +66,12 @@ impl<B: Backend> ServerHandler for Server<B> {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         tool::named(&request.name).map_err(|fault| ErrorData::invalid_params(fault.to_string(), None))?;
-        let client = context.client_info().map(|it| it.name).unwrap_or_default();
+        // With no greeting to go by, the library gives its own name.
+        let client = context
+            .client_info()
+            .filter(|it| *it != Implementation::default())
+            .map(|it| it.name)
+            .unwrap_or_default();
         Ok(match self.0.call(&request.name, request.arguments.unwrap_or_default(), client, &context).await {
             Ok(answer) => CallToolResult::structured(answer),
             Err(faults) => CallToolResult::structured_error(tool::refusal(&faults)),

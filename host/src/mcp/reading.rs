@@ -220,7 +220,7 @@ pub async fn report(
         head.document.standings().into_iter().map(|(item, standing)| (item.name(), json!(standing))),
     );
     let target = json!({"scope": scope.whole(), "reportKey": report_key, "revisionRef": head.revision_ref});
-    Ok(
-        json!({"target": target, "generation": head.generation, "standings": standings, "document": head.document}),
-    )
+    let mut answer = json!({"target": target, "generation": head.generation, "standings": standings, "document": head.document});
+    call.warn_of_newer(&mut answer, head.document.flow_connections.iter().map(|it| &it.flow_target));
+    Ok(answer)
 }

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use pxflow_core::run::Run;
-use pxflow_core::{Digest, Faults, FlowKey, PortKey, Project, RunRef};
+use pxflow_core::types::{Type, reached_records};
+use pxflow_core::{Digest, Faults, FlowKey, FlowTarget, PortKey, Project, RunRef};
 use pxflow_runtime::{RunForm, Side, View, Window};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -88,7 +89,23 @@ fn parsed(text: &str) -> Result<Value, Faults> {
     Ok(serde_json::from_str(text).map_err(|error| broken("read the result", error))?)
 }
 
-fn summary(run: &Run) -> Result<Value, Faults> {
+fn target_of(project: &Project, run: &Run) -> FlowTarget {
+    FlowTarget::in_project(project.clone(), run.flow_key.clone(), run.flow_revision_ref)
+}
+
+/// The units of a record's fields are in its definition.
+fn add_records(call: &Call, target: &FlowTarget, result: &mut Value) -> Result<(), Faults> {
+    if let Some(ty) = Type::deserialize(&result["type"]).ok().filter(Type::names_a_record) {
+        let all = call.service.about_revision(&call.principal, target)?.0;
+        result["records"] = json!(reached_records([&ty].into_iter(), |key| all
+            .iter()
+            .find(|it| it.record_key == *key)
+            .cloned()));
+    }
+    Ok(())
+}
+
+fn summary(call: &Call, project: &Project, run: &Run) -> Result<Value, Faults> {
     let mut results =
         run.snapshot.as_ref().map(|it| parsed(it.get())).transpose()?.unwrap_or_default()["results"].take();
     for result in results
@@ -99,6 +116,12 @@ fn summary(run: &Run) -> Result<Value, Faults> {
     {
         result["value"] = json!({"omitted": true, "length": result["value"].as_array().map(Vec::len), "readWith": "result_read"});
     }
+    let target = target_of(project, run);
+    results
+        .as_object_mut()
+        .into_iter()
+        .flat_map(|results| results.values_mut())
+        .try_for_each(|result| add_records(call, &target, result))?;
     let next = match run.state.is_terminal() {
         _ if run.awaits_approval => Some(format!(
             "It has effects, and waits until a person runs `pxlab runs approve {}`. No tool can approve it.",
@@ -113,6 +136,7 @@ fn summary(run: &Run) -> Result<Value, Faults> {
         "progress": (!run.progress.is_empty()).then_some(&run.progress),
     });
     summary.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
+    call.warn_of_newer(&mut summary, [&target]);
     Ok(summary)
 }
 
@@ -148,7 +172,7 @@ pub async fn followed(
     run_ref: &RunRef,
     deadline: Instant,
 ) -> Result<Value, Faults> {
-    summary(&*waited(call, project, run_ref, deadline, false).await?)
+    summary(call, project, &*waited(call, project, run_ref, deadline, false).await?)
 }
 
 pub async fn start(call: Call, Start { target, inputs, wait }: Start) -> Result<Value, Faults> {
@@ -160,7 +184,7 @@ pub async fn start(call: Call, Start { target, inputs, wait }: Start) -> Result<
 
 pub async fn look(call: Call, Look { name, tasks, wait }: Look) -> Result<Value, Faults> {
     let run = waited(&call, name.scope.project(), &name.run_ref, wait.deadline(), tasks).await?;
-    let mut answer = summary(&run)?;
+    let mut answer = summary(&call, name.scope.project(), &run)?;
     if tasks {
         let mut tasks = run.tasks.clone();
         for log in tasks.iter_mut().map(|task| &mut task.log).filter(|log| log.len() > MAX_LOG_BYTES) {
@@ -172,7 +196,11 @@ pub async fn look(call: Call, Look { name, tasks, wait }: Look) -> Result<Value,
 }
 
 pub async fn cancel(call: Call, name: RunName) -> Result<Value, Faults> {
-    summary(&*call.service.cancel_run(&call.principal, name.scope.project(), &name.run_ref).await?)
+    summary(
+        &call,
+        name.scope.project(),
+        &*call.service.cancel_run(&call.principal, name.scope.project(), &name.run_ref).await?,
+    )
 }
 
 pub async fn read(call: Call, Read { name, result_key, first_row, rows }: Read) -> Result<Value, Faults> {
@@ -185,7 +213,11 @@ pub async fn read(call: Call, Read { name, result_key, first_row, rows }: Read) 
         }
         other => other?,
     };
-    let mut page = parsed(&text)?;
+    let (mut page, glance) = (parsed(&text)?, View { live: false, snapshot: false });
+    if page["type"].to_string().contains("recordKey") {
+        let run = call.service.run(&call.principal, project, &name.run_ref, Duration::ZERO, glance).await?;
+        add_records(&call, &target_of(project, &run), &mut page)?;
+    }
     if let (Some(total), Some(items)) = (page["total"].as_u64(), page["value"].as_array_mut()) {
         items.truncate(fitting(items.iter().map(size)));
         let next = first_row.saturating_add(items.len());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use pxflow_core::change::{Actor, Assistant};
 use pxflow_core::json::{self, Json};
-use pxflow_core::{Code, Diagnostic, Digest, Faults, PrincipalRef};
+use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowTarget, PrincipalRef};
 use pxflow_runtime::Service;
 use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
@@ -15,6 +15,8 @@ use serde_json::{Value, json};
 use super::fitting::Part;
 use super::tools::ALL;
 
+/// In the `params` of a Run that was refused after its Report's edits.
+pub const SAVED: &str = "savedRevisionRef";
 const CONTRACT_VERSION: u32 = 1;
 const MAX_NAME_CHARACTERS: usize = 100;
 
@@ -54,6 +56,17 @@ pub struct Tool {
 }
 
 impl Call {
+    /// Holding on to an old target is an easy mistake, and its numbers look like any others.
+    pub fn warn_of_newer<'a>(&self, answer: &mut Value, targets: impl IntoIterator<Item = &'a FlowTarget>) {
+        let warnings = targets.into_iter().filter_map(|target| {
+            let head = self.service.about_revision(&self.principal, target).ok()?.1?;
+            Some(format!("This uses an earlier revision of the Flow `{}`, and may give other numbers than its head, {head}.", target.flow_key))
+        });
+        if let Some(warnings) = Some(Vec::from_iter(warnings)).filter(|it| !it.is_empty()) {
+            answer["warnings"] = warnings.into();
+        }
+    }
+
     pub fn actor(&self) -> Actor<'_> {
         Actor { principal: &self.principal, assistant: Some(&self.assistant) }
     }
@@ -145,11 +158,26 @@ pub async fn call(
 }
 
 pub fn refusal(faults: &Faults) -> Value {
+    let path = faults.first().map_or("", |fault| &fault.path);
     let next = match faults.first().map(|fault| fault.code) {
-        Some(Code::StaleRevision) => {
-            "Describe it again, and plan against the `revisionRef` and `generation` that it has now. Apply with exactly the arguments that were planned."
+        _ if faults.iter().any(|fault| fault.params.contains_key(SAVED)) => {
+            "The edits WERE saved, as `savedRevisionRef`, but the Run did not start. Do not send them again: mend the Report from that revision, and run it."
         }
-        Some(Code::TargetNotFound | Code::FunctionNotFound | Code::ComponentNotFound) => {
+        Some(Code::StaleRevision) => {
+            "Read it again with its describe tool, and plan against the `target` that it has now. Apply with exactly the arguments that were planned."
+        }
+        Some(Code::SchemaInvalid) if path == "/planDigest" => {
+            "Call the matching plan tool first, with the same arguments."
+        }
+        Some(Code::SchemaInvalid) if path == "/target/revisionRef" => {
+            "Use the whole `target` that the describe tool or the last apply gave."
+        }
+        Some(Code::ResultNotFound | Code::CommandConflict) if path.is_empty() => {
+            "run_get waits for the Run, and tells how it ended and which results it has."
+        }
+        Some(Code::TargetNotFound | Code::FunctionNotFound | Code::ComponentNotFound)
+            if path.is_empty() || path.ends_with("arget") =>
+        {
             "Check the scope with project_search, and the key with the search tool of its kind."
         }
         Some(

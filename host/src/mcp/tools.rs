@@ -40,6 +40,7 @@ Edits come first and end with one SaveReportRevision. Commands that run a connec
 {"kind":"SetReportFlowInputSource","connectionKey":"check","mappingKey":"span_in","portKey":"span","source":{"kind":"reportValue","blockKey":"basis","fieldKey":"span"}},
 {"kind":"SetReportFlowResultTarget","connectionKey":"check","mappingKey":"moment_out","portKey":"moment","target":{"kind":"reportResultSlot","blockKey":"basis","slotKey":"moment"}},
 {"kind":"SaveReportRevision"},{"kind":"RunReportFlowConnection","connectionKey":"check"}]
+For a record or a table, give only the Flow port's `type`: its definition is taken from the connected Flow. Tables are UpsertReportTable and InsertReportResultTable, mapped as {"kind":"reportTable","tableKey":"cases","rowKey":{"sourceFieldKey":"name","inputFieldKey":"name"},"fields":[{"sourceFieldKey":"load","inputFieldKey":"load"}]} and {"kind":"reportTableResult","tableKey":"effects","rowKey":{"resultFieldKey":"name","targetFieldKey":"name"},"fields":[...]}.
 Results reach a Report only by running its connection, never from pxflow_run. Only a person can sign one off."#).with_parts(),
     Tool::new("report_apply_change", Changes, editing::apply_report,
         "Saves what report_plan_change planned, as the Report's next revision, then starts and waits for the Runs that its commands ask for. Send the same `target` and `commands`. To run connections without editing, no `planDigest` is needed. A Run's `projection` says whether its results reached the Report; report_describe shows them.").shown_as::<ApplyingReport<AsPlanned>>(),
@@ -60,8 +61,9 @@ def load_effect(span: Annotated[float, px.input(unit="m")], load: Annotated[floa
     """Effects of a uniform load."""
     return Effects(moment=load * span**2 / 8)
 
+A new version that would break a Flow is refused, unless `flowChanges` mends it. Reports that follow go stale until their connections are run.
 Each parameter is an input port, optional if it has a default, and each field of the px.Results class a result port. A plain `-> float` gives one port, `result`. Ports' keys are in lower case: `M_Ed` is `m_ed`. Values arrive as plain numbers in the declared units, which are such as m, mm^4, MPa, kN/m, deg and "1".
-Types: bool, int, float, Decimal, str, date, time, datetime, timedelta, Literal[...], list[T], T | None, a class with `@px.record(key="row")` and annotated fields, px.Table[Row] (a list of those), px.Artifact (a file), and px.Check, which `px.check(demand, capacity, clause="...")` returns.
+Types: bool, int, float, Decimal, str, date, time, datetime, timedelta, Literal[...], list[T], T | None, px.Artifact (a file); px.Check, which `px.check(demand, capacity, clause="6.2.5", unit="MPa")` returns; and records and px.Table[Row], a list of them. A record is a class with `@px.record(key="load_case", row_key="name")` and annotated fields, which take units as parameters do. `row_key` names a str field that tells rows apart; a Report's tables need one.
 It runs in a sandbox with the standard library, and no files, network or other libraries unless a person has granted or added them."#).shown_as::<FunctionEdit<FunctionCommand, AsPlanned>>().with_parts(),
     Tool::new("function_apply_change", Changes, editing::apply_functions,
         "Saves what function_plan_change planned: the Functions and all the Flows and Reports that it listed, or nothing. Send the same `scope`, `commands` and `flowChanges`. It gives each Function's `target`, for AddNode. If the plan had `needsApproval`, the first call asks a person, and one after they approve succeeds.").shown_as::<Applying<FunctionEdit<AsPlanned, AsPlanned>>>(),
@@ -76,7 +78,7 @@ The commands must leave the Flow valid, so add a Node and connect its required i
 {"kind":"ConnectInput","nodeKey":"effect","portKey":"load","binding":{"kind":"literal","value":40}},
 {"kind":"AddFlowResult","portKey":"moment","source":{"kind":"nodeResult","nodeKey":"effect","portKey":"moment"}}]"#).with_parts(),
     Tool::new("pxflow_apply_change", Changes, editing::apply_flow,
-        "Saves what pxflow_plan_change planned: the Flow's next revision and all else that it listed, or nothing. Send the same `target`, `expectedGeneration` and `commands`. It gives the new `target`, for running the Flow or connecting a Report, and `newGeneration`. Earlier revisions are kept.").shown_as::<Applying<FlowEdit<AsPlanned>>>(),
+        "Saves what pxflow_plan_change planned: the Flow's next revision and all else that it listed, or nothing. Send the same `target`, `expectedGeneration` and `commands`. It gives the new `target`, for running the Flow or connecting a Report, and `newGeneration`. Earlier targets go on running the earlier calculation.").shown_as::<Applying<FlowEdit<AsPlanned>>>(),
     Tool::new("pxflow_run", Runs, running::start,
         r#"Runs one saved revision of a Flow, waits for it, and gives its `state`, its small results and its diagnostics. Inputs are by key, as {"span": 24} or {"span": "24000 mm"}; a record is an object, and a table a list of them. In results, an int64 or a decimal is a string. A Run that fails is not an error of this tool: look at `state`."#),
     Tool::new("run_get", Reads, running::look,
@@ -84,5 +86,5 @@ The commands must leave the Flow valid, so add a Node and connect its required i
     Tool::new("run_cancel", Changes, running::cancel,
         "Stops a Run for good. One that has ended stays as it is."),
     Tool::new("result_read", Reads, running::read,
-        "Reads one result of a Run that succeeded, with its type and unit. A list or a table comes a page at a time, with its `total` and the `nextRow` to ask for. A file is linked by `href`, on this server's HTTP API.").with_parts(),
+        "Reads one result of a Run that succeeded, with its type and unit; the units of fields are in `records`. A list or a table comes a page at a time, with its `total` and the `nextRow` to ask for. A file is linked by `href`, on this server's HTTP API.").with_parts(),
 ]);

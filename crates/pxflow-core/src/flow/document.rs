@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::port::{InputPort, Port};
-use crate::types::{RecordDefinition, Type, TypeDefinitions};
+use crate::types::{RecordDefinition, TypeDefinitions, reached_records};
 use crate::{
     ComponentKey, Digest, FlowKey, FlowTarget, FunctionKey, GroupKey, NodeKey, PackagePin, PortKey,
     PublisherKey, RecordKey, SubflowKey, ViewerKey,
@@ -48,22 +48,7 @@ impl FlowDocument {
         find: impl Fn(&RecordKey) -> Option<RecordDefinition>,
     ) -> Vec<RecordDefinition> {
         let ports = self.inputs.iter().map(|it| &it.port).chain(self.results.iter().map(|it| &it.port));
-        let (mut pending, mut reached) =
-            (Vec::from_iter(ports.rev().map(|port| port.ty.clone())), Vec::new());
-        while let Some(ty) = pending.pop() {
-            match ty {
-                Type::List { item, .. } => pending.push(*item),
-                Type::Record { record_key } | Type::Table { record_key }
-                    if reached.iter().all(|it: &RecordDefinition| it.record_key != record_key) =>
-                {
-                    let record = find(&record_key);
-                    pending.extend(record.iter().flat_map(|it| &it.fields).map(|field| field.ty.clone()));
-                    reached.extend(record);
-                }
-                _ => {}
-            }
-        }
-        reached
+        reached_records(ports.map(|port| &port.ty), find)
     }
 
     /// Those of each Node and each Subflow.

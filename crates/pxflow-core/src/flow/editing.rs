@@ -14,6 +14,12 @@ impl Editor<'_> {
     pub fn apply(&mut self, command: &FlowCommand) -> Result<(), Faults> {
         use FlowCommand::*;
         use KeyKind::{FlowInput, Group, Subflow, Viewer};
+        if !matches!(command, RenameSemanticKey { .. }) {
+            self.finish_renaming();
+        }
+        if !matches!(command, RemoveNode { .. }) {
+            self.finish_removing();
+        }
         match command {
             CreateFlow { document } => {
                 let message = format!("the Project already has a Flow `{}`", document.flow_key);
@@ -23,7 +29,7 @@ impl Editor<'_> {
             }
             ReplaceFlow { document } => self.replace(document.clone().with_positions_of(&self.document)),
             AddNode { node } => self.add_node(node.clone())?,
-            RemoveNode { node_key } => self.remove_node(node_key)?,
+            RemoveNode { node_key } => self.remove_node(node_key.as_str())?,
             AddGroup { group } => {
                 self.claim(Group, group.group_key.as_str(), self.document.groups.len())?;
                 self.document.groups.push(group.clone());
@@ -196,27 +202,7 @@ impl Editor<'_> {
         Ok(())
     }
 
-    fn remove_node(&mut self, key: &NodeKey) -> Result<(), Diagnostic> {
-        let position = self.release(KeyKind::Node, key.as_str())?;
-        let removed = self.document.nodes.remove(position);
-        self.loosened.remove(key.as_str());
-        self.loosen(removed.input_bindings.into_values());
-        self.unbind(|it| matches!(it, Binding::NodeResult { node_key, .. } if node_key == key));
-        self.document.presentation.nodes.remove(key);
-        for position in (0..self.document.groups.len()).rev() {
-            let group = &mut self.document.groups[position];
-            if group.members == std::slice::from_ref(key) {
-                let emptied = group.group_key.clone();
-                self.release(KeyKind::Group, emptied.as_str())?;
-                self.document.groups.remove(position);
-            } else {
-                group.members.retain(|member| member != key);
-            }
-        }
-        Ok(())
-    }
-
-    fn unbind(&mut self, is_gone: impl Fn(&Binding) -> bool) {
+    pub(super) fn unbind(&mut self, is_gone: impl Fn(&Binding) -> bool) {
         self.document.bindings_mut().for_each(|bindings| bindings.retain(|_, binding| !is_gone(binding)));
     }
 
@@ -234,9 +220,8 @@ impl Editor<'_> {
             .nodes
             .iter()
             .filter(|it| it.target.is_constant() && unused.contains(it.node_key.as_str()));
-        for key in Vec::from_iter(nodes.map(|node| node.node_key.clone())) {
-            self.remove_node(&key).expect("it is there");
-        }
+        self.removing = nodes.map(|node| node.node_key.to_string()).collect();
+        self.finish_removing();
     }
 
     fn result(&mut self, declared: &NewResult) -> Result<FlowResult, Diagnostic> {

@@ -21,6 +21,10 @@ pub struct Editor<'a> {
     origins: HashMap<(KeyKind, String), Option<String>>,
     /// By kind, where each key is. It is made again after whatever moves one.
     positions: HashMap<KeyKind, HashMap<String, usize>>,
+    /// Renames and removals wait while more of their kind follow, since each would sweep the whole document. The first
+    /// has, by present key, the key that the document still has.
+    renaming: HashMap<(KeyKind, String), String>,
+    pub(super) removing: HashSet<String>,
     /// Nodes that have lost a consumer. A constant goes with its last.
     pub(super) loosened: HashSet<String>,
     pins: BTreeSet<PackagePin>,
@@ -36,7 +40,8 @@ pub struct Edited {
 
 impl<'a> Editor<'a> {
     pub fn new(document: FlowDocument, lookup: &'a Lookup<'a>) -> Self {
-        let (constants, origins, positions, loosened, have_ports_changed) = Default::default();
+        let (constants, origins, positions, renaming, removing, loosened, have_ports_changed) =
+            Default::default();
         Self {
             pins: document.package_pins(),
             document,
@@ -44,6 +49,8 @@ impl<'a> Editor<'a> {
             constants,
             origins,
             positions,
+            renaming,
+            removing,
             loosened,
             have_ports_changed,
         }
@@ -124,18 +131,57 @@ impl<'a> Editor<'a> {
     }
 
     pub(super) fn rename(&mut self, kind: KeyKind, old: &str, new: &str) -> Result<(), Diagnostic> {
-        self.find(kind, old)?;
+        let position = self.find(kind, old)?;
         self.check_free(kind, new)?;
         let origin = self.origins.remove(&(kind, old.into())).unwrap_or(Some(old.into()));
         self.origins.insert((kind, new.into()), origin);
-        self.positions.remove(&kind);
+        let positions = self.positions.entry(kind).or_default();
+        positions.remove(old);
+        positions.insert(new.into(), position);
         if kind == KeyKind::Node && self.loosened.remove(old) {
             self.loosened.insert(new.into());
         }
-        let mut renames = Renames::default();
-        renames.insert(kind, old, new);
-        renames.apply(&mut self.document);
+        let written = self.renaming.remove(&(kind, old.into())).unwrap_or(old.into());
+        self.renaming.insert((kind, new.into()), written);
         Ok(())
+    }
+
+    pub(super) fn finish_renaming(&mut self) {
+        if !self.renaming.is_empty() {
+            let mut renames = Renames::default();
+            self.renaming.drain().for_each(|((kind, new), old)| renames.insert(kind, &old, &new));
+            renames.apply(&mut self.document);
+        }
+    }
+
+    pub(super) fn remove_node(&mut self, key: &str) -> Result<(), Diagnostic> {
+        self.find(KeyKind::Node, key)?;
+        self.origins.remove(&(KeyKind::Node, key.into()));
+        self.positions.entry(KeyKind::Node).or_default().remove(key);
+        self.removing.insert(key.into());
+        Ok(())
+    }
+
+    pub(super) fn finish_removing(&mut self) {
+        let gone = std::mem::take(&mut self.removing);
+        if gone.is_empty() {
+            return;
+        }
+        let removed =
+            Vec::from_iter(self.document.nodes.extract_if(.., |node| gone.contains(node.node_key.as_str())));
+        self.loosen(removed.into_iter().flat_map(|node| node.input_bindings.into_values()));
+        self.loosened.retain(|key| !gone.contains(key));
+        self.unbind(
+            |it| matches!(it, Binding::NodeResult { node_key, .. } if gone.contains(node_key.as_str())),
+        );
+        self.document.presentation.nodes.retain(|key, _| !gone.contains(key.as_str()));
+        let emptied = self.document.groups.extract_if(.., |group| {
+            let had_members = !group.members.is_empty();
+            group.members.retain(|member| !gone.contains(member.as_str()));
+            had_members && group.members.is_empty()
+        });
+        emptied.for_each(|group| drop(self.origins.remove(&(KeyKind::Group, group.group_key.to_string()))));
+        self.positions.retain(|kind, _| ![KeyKind::Node, KeyKind::Group].contains(kind));
     }
 
     pub(super) fn bindings(&mut self, (kind, position): (KeyKind, usize)) -> &mut BTreeMap<PortKey, Binding> {
@@ -277,6 +323,8 @@ impl<'a> Editor<'a> {
     }
 
     pub fn finish(mut self) -> Edited {
+        self.finish_renaming();
+        self.finish_removing();
         self.drop_unused_constants();
         if self.have_ports_changed {
             self.close_types();

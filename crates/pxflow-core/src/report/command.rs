@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::*;
 use crate::change::Surface;
 use crate::json::TypedValue;
+use crate::types::{RecordDefinition, reached_records};
 use crate::{
     BatchKey, BlockKey, CaseKey, Code, CommandId, ConnectionKey, Diagnostic, Digest, Faults, FieldKey,
     FlowTarget, MappingKey, PortKey, PrincipalRef, Project, ReportKey, Scope, TableKey,
@@ -107,7 +108,7 @@ pub enum ReportCommand {
     RemoveReportBlock {
         block_key: BlockKey,
     },
-    /// A number may be given in another unit, as `"24000 mm"`.
+    /// Adds or replaces the whole value, so repeat its label, type and unit. A number may be given in another unit, as `"24000 mm"`.
     UpsertReportValue {
         #[serde(flatten)]
         at: ValuePlace,
@@ -257,6 +258,39 @@ impl ReportChange {
             )
             .at("/commands")),
         }
+    }
+
+    /// Gives each type that names a record, and brings no definitions, those that `offered` has. `None` if there is no such type.
+    pub fn with_records(&self, offered: impl FnOnce() -> Vec<RecordDefinition>) -> Option<Self> {
+        use ReportCommand::*;
+        let lacks = |it: &Declared| it.ty.names_a_record() && it.type_definitions.records.is_empty();
+        let is_lacking = |command: &ReportCommand| match command {
+            UpsertReportValue { value: it, .. } | UpsertReportTable { table: it, .. } => lacks(&it.declared),
+            InsertReportResultSlot { slot: it, .. } | InsertReportResultTable { table: it, .. } => lacks(it),
+            _ => false,
+        };
+        let (mut change, offered) =
+            self.commands.iter().any(is_lacking).then(|| (self.clone(), offered()))?;
+        for command in change.commands.iter_mut().filter(|command| is_lacking(command)) {
+            if let UpsertReportValue { value: Authored { declared, .. }, .. }
+            | UpsertReportTable { table: Authored { declared, .. }, .. }
+            | InsertReportResultSlot { slot: declared, .. }
+            | InsertReportResultTable { table: declared, .. } = command
+            {
+                declared.type_definitions.records = reached_records([&declared.ty].into_iter(), |key| {
+                    offered.iter().find(|it| it.record_key == *key).cloned()
+                });
+            }
+        }
+        Some(change)
+    }
+
+    /// The revisions that its commands connect.
+    pub fn flow_targets(&self) -> impl Iterator<Item = &FlowTarget> {
+        self.commands.iter().filter_map(|command| match command {
+            ReportCommand::AddReportFlowConnection { flow_target, .. } => Some(flow_target),
+            _ => None,
+        })
     }
 
     /// `head` is the expected revision, if the target names one. `marks` are those of the script's last save.

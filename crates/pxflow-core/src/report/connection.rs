@@ -64,7 +64,7 @@ pub enum Source {
         row_keys: Option<Vec<String>>,
         field_key: FieldKey,
     },
-    /// A table. `rowKey` is the one of its fields that is the row key, where that is passed.
+    /// A table. `fields` pairs its fields with the input's. Give the pair of its row key as `rowKey`, or leave that out if the Flow does not take it.
     ReportTable {
         table_key: TableKey,
         #[serde(skip_serializing_if = "Option::is_none")]

@@ -26,7 +26,7 @@ pub struct Declared {
     pub unit: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub nullable: bool,
-    /// The records that its type reaches.
+    /// The records that its type reaches. A command may leave out those that a connected Flow defines.
     #[serde(default, skip_serializing_if = "is_default")]
     pub type_definitions: TypeDefinitions,
     #[serde(skip_serializing_if = "Option::is_none")]

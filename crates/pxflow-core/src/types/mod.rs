@@ -68,6 +68,28 @@ impl fmt::Display for Type {
     }
 }
 
+/// The definitions that these types need and that `find` has.
+pub fn reached_records<'a>(
+    types: impl DoubleEndedIterator<Item = &'a Type>,
+    find: impl Fn(&RecordKey) -> Option<RecordDefinition>,
+) -> Vec<RecordDefinition> {
+    let (mut pending, mut reached) = (Vec::from_iter(types.rev().cloned()), Vec::new());
+    while let Some(ty) = pending.pop() {
+        match ty {
+            Type::List { item, .. } => pending.push(*item),
+            Type::Record { record_key } | Type::Table { record_key }
+                if reached.iter().all(|it: &RecordDefinition| it.record_key != record_key) =>
+            {
+                let record = find(&record_key);
+                pending.extend(record.iter().flat_map(|it| &it.fields).map(|field| field.ty.clone()));
+                reached.extend(record);
+            }
+            _ => {}
+        }
+    }
+    reached
+}
+
 /// Every record that an interface reaches.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TypeDefinitions {

@@ -58,6 +58,9 @@ impl Planner<'_> {
             (self.edits, self.has_new_code) = Default::default();
             let mut surveys = BTreeMap::new();
             for &pass in passes {
+                if self.has_new_code && !self.is_trusted {
+                    break;
+                }
                 self.revised.clear();
                 self.left.truncate(known_left);
                 for flow in involved {

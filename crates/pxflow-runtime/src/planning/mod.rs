@@ -77,6 +77,8 @@ pub struct Planner<'a> {
     left: Vec<Affected>,
     edits: FileEdits,
     has_new_code: bool,
+    /// Otherwise new code is not evaluated inside the user's file, all of which it could read and tell.
+    is_trusted: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -86,7 +88,18 @@ impl<'a> Planner<'a> {
 
     pub fn new(evaluator: Evaluator<'a>, is_save: bool) -> Self {
         let (functions, replaced, unsaved, revised, left, edits, has_new_code) = Default::default();
-        Self { evaluator, is_save, functions, replaced, unsaved, revised, left, edits, has_new_code }
+        Self {
+            evaluator,
+            is_save,
+            functions,
+            replaced,
+            unsaved,
+            revised,
+            left,
+            edits,
+            has_new_code,
+            is_trusted: false,
+        }
     }
 
     /// With no `commands`, there is one of `changes`, and the plan's diff is of that.
@@ -95,12 +108,14 @@ impl<'a> Planner<'a> {
         actor: Actor<'_>,
         commands: &[FunctionCommand],
         changes: &[FlowChange],
+        is_approved: bool,
     ) -> Result<Proposal, Faults> {
         let is_save = commands.is_empty()
             && actor.assistant.is_none()
             && changes.iter().all(|it| it.origin == Surface::Api && it.is_whole());
         let (mut planner, mut faults) = (Self::new(evaluator, is_save), Faults::default());
         let Evaluator { service, access } = evaluator;
+        planner.is_trusted = actor.assistant.is_none() || is_approved;
         planner.functions = evaluator.make_all(commands, &mut faults).await;
         planner.replaced = planner
             .functions
@@ -127,7 +142,13 @@ impl<'a> Planner<'a> {
             let plan_digest = Digest::of_bytes(json::compact(&(
                 (access.project(), change_digest),
                 Vec::from_iter(planner.functions.iter().map(|it| (it.current, &it.target))),
-                Vec::from_iter(planner.revised.iter().map(|it| (it.planned.base, it.planned.result))),
+                // What edited source gives is settled by its text, and may not be known until it is approved.
+                Vec::from_iter(
+                    planner
+                        .revised
+                        .iter()
+                        .map(|it| (it.planned.base, (!planner.has_new_code).then_some(it.planned.result))),
+                ),
                 // A projection that comes between planning and applying does not spoil the plan.
                 Vec::from_iter(reports.iter().map(|it| it.head.authored_digest)),
                 &impact.source_edits,
@@ -223,7 +244,7 @@ impl<'a> Planner<'a> {
         impact.affected.extend(reports.iter().map(|it| it.affected.clone()).chain(self.left.drain(..)));
         impact.affected.sort_by_key(|it| it.kind);
         if actor.assistant.is_some() {
-            impact.needs_approval = self.reason_for_approval(&impact)?;
+            impact.needs_approval = self.reason_for_approval(&impact);
         }
         Ok(impact)
     }
@@ -249,27 +270,20 @@ impl<'a> Planner<'a> {
         may_have_any(resolved).then(admitted).and_then(Result::err).unwrap_or_default()
     }
 
-    /// An assistant's code must not come by powers that a person gave to other code.
-    fn reason_for_approval(&self, impact: &Impact) -> Result<Option<String>, Diagnostic> {
-        let Evaluator { service, access } = self.evaluator;
-        let asking =
-            self.functions.iter().map(|it| &it.function.descriptor).filter(|it| !it.capabilities.is_empty());
-        for function in asking {
-            let grants = service.store.read(access, |reader| reader.grants())?;
-            if let Some(grant) = grants.iter().find(|it| {
-                it.to.key() == function.function_key.as_str()
-                    && function.capabilities.contains(&it.capability)
-            }) {
-                return Ok(Some(format!(
-                    "its code would run with `{}`, which is granted to `{}`",
-                    grant.capability, function.function_key
-                )));
-            }
-        }
-        let files = Vec::from_iter(impact.source_edits.iter().map(|it| &*it.file)).join(", ");
-        Ok(self
-            .has_new_code
-            .then(|| format!("it writes code into {files}, which a person runs outside the sandbox")))
+    /// A grant is to a key, and reaches every version of it, even one that was written before.
+    fn reason_for_approval(&self, impact: &Impact) -> Option<String> {
+        let asking = self
+            .functions
+            .iter()
+            .find_map(|it| Some((&it.edit.function_key, it.function.descriptor.capabilities.first()?)));
+        let files = || Vec::from_iter(impact.source_edits.iter().map(|it| &*it.file)).join(", ");
+        (asking.map(|(key, capability)| format!("its code for `{key}` asks for `{capability}`"))).or_else(
+            || {
+                self.has_new_code.then(|| {
+                    format!("it writes code into {}, which a person runs outside the sandbox", files())
+                })
+            },
+        )
     }
 }
 

@@ -78,7 +78,7 @@ impl Planner<'_> {
                     .param("found", &difference.after);
                 Err(fault
                     .located(&surveys[&flow.key].location(&difference.path))
-                    .help("make this change in the file itself")
+                    .help(if difference.path.ends_with("/target") { "a file has one version of each Function; bring its `def` into line, or branch the Function" } else { "make this change in the file itself" })
                     .into())
             }
         }

@@ -85,9 +85,7 @@ class Bindings:
             return self._file.remove_item(call, holder)
         self._file.remove_item(holder, value)
 
-    def set(
-        self, method: str, key: str, port: str, binding: Json, *, exists: bool, is_new_step: bool
-    ) -> None:
+    def set(self, method: str, key: str, port: str, binding: Json, *, exists: bool) -> None:
         text, is_literal = self.source(binding), binding["kind"] == "literal"
         if exists:
             statement, holder, value = self._find(method, key, port)
@@ -103,7 +101,7 @@ class Bindings:
         fits = is_literal or self._block.defined_before(*origin(binding), statement)
         if fits and isinstance(inputs, ast.Dict):
             self._file.append_item(inputs, entry)
-        elif fits and inputs is None and (is_literal or is_new_step or not self._block.calls("connect")):
+        elif fits and inputs is None and (is_literal or not self._block.calls("connect")):
             self._file.append_item(call, f"inputs={{{entry}}}")
         elif is_literal:
             raise self._file.refuse(call, f"the inputs of `{key}` are not written as a dict here")

@@ -5,11 +5,15 @@ from __future__ import annotations
 import ast
 import builtins
 import keyword
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import count
 
 from .. import _keys
 from .._errors import Error, refusal
 from .._flow import Flow
+from .definitions import bound, used
 from .text import File, argument, string
 
 _SIMPLE = ast.Assign | ast.AnnAssign | ast.Expr
@@ -17,6 +21,8 @@ _SIMPLE = ast.Assign | ast.AnnAssign | ast.Expr
 _UNCERTAIN = (
     ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp | ast.IfExp | ast.BoolOp
 )
+# What a type may need imported.
+_RESERVED = {"date", "datetime", "px", "time", "timedelta"}
 _NOUNS = {"node": "Node", "subflow": "Subflow", "group": "Group"}
 
 
@@ -50,6 +56,9 @@ class Block:
     def __init__(self, file: File, flow: Flow) -> None:
         self.file, self._flow = file, flow
         self._tree: ast.AST | None = None
+        # Statements that have yet to be written, and the variables of those, by method and key.
+        self._queued: list[str] = []
+        self.queued: dict[tuple[str, str], str] = {}
         self._read()
 
     def _read(self) -> None:
@@ -71,6 +80,12 @@ class Block:
                         for call in _certain(one)
                         if isinstance(call, ast.Call) and self.method(call)
                     ]
+                    self._declared = {
+                        (self.method(call), key_of(call)): (one, call) for one, call in self._calls
+                    }
+                    self._assigning = defaultdict[str | None, list[ast.stmt]](list)
+                    for one in self._statements:
+                        self._assigning[variable_of(one)].append(one)
                     return
         help = 'write `flow = px.Flow("key")` at the top level of the file or of a function'
         raise refusal(
@@ -108,7 +123,8 @@ class Block:
         return [(statement, call) for statement, call in self._calls if self.method(call) in methods]
 
     def find(self, method: str, key: str) -> tuple[ast.stmt, ast.Call]:
-        found = next((found for found in self.calls(method) if key_of(found[1]) == key), None)
+        self._read()
+        found = self._declared.get((method, key))
         if found is None:
             raise self.not_plain(
                 f"the {_NOUNS.get(method, method)} `{key}`",
@@ -134,47 +150,44 @@ class Block:
         using = [one for one in self.statements if any(self.method(node) in after for node in ast.walk(one))]
         self.file.insert_after((using or self.statements[:1])[-1], text)
 
+    def queue(self, method: str, key: str, text: str, *, is_named: bool) -> None:
+        """Writing many declarations at once spares parsing the file for each."""
+        if is_named:
+            self.queued[method, key] = self.free_name(key)
+        self._queued.append(f"{self.queued[method, key]} = {text}" if is_named else text)
+
+    def flush(self, after: tuple[str, ...]) -> None:
+        if self._queued:
+            self.add("\n".join(self._queued), after)
+        self._queued, self.queued = [], {}
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        statements = (*self.file.tree.body, *self.statements)
+        return _RESERVED.union(vars(builtins), keyword.kwlist, used(self.file.tree), *map(bound, statements))
+
     def free_name(self, key: str) -> str:
-        nodes = list(ast.walk(self.file.tree))
-        taken = {
-            getattr(node, member, None)
-            for node in nodes
-            if not isinstance(node, ast.arg)
-            for member in ("id", "name", "asname")
-        }
-        # A Function's own variables are in a scope of their own.
-        bodies = [
-            one
-            for one in self.file.tree.body
-            if isinstance(one, ast.FunctionDef) and self.statements[0] not in one.body
-        ]
-        inner = {id(node) for one in bodies for node in ast.walk(one) if isinstance(node, ast.Name)}
-        local = {getattr(node, "arg", None) for one in bodies for node in ast.walk(one.args)}
-        outer = {node.id for node in nodes if isinstance(node, ast.Name) and id(node) not in inner}
-        taken -= local - outer - {getattr(node, "name", None) for node in nodes}
-        names = (key if number == 1 else f"{key}_{number}" for number in range(1, len(taken) + 3))
-        return next(
-            name
-            for name in names
-            if not (name in taken or keyword.iskeyword(name) or hasattr(builtins, name))
+        name = next(
+            name for name in (key if n == 1 else f"{key}_{n}" for n in count(1)) if name not in self._taken
         )
+        self._taken.add(name)
+        return name
 
     def handle(self, method: str, key: str) -> str:
         """The variable that holds an input, a Node or a Subflow. If none does, one is made to."""
+        if (method, key) in self.queued:
+            return self.queued[method, key]
         statement, call = self.find(method, key)
         variable = variable_of(statement)
         if variable and getattr(statement, "value", None) is call:
-            if again := next(
-                (one for one in self.statements if one is not statement and variable_of(one) == variable),
-                None,
-            ):
+            if again := next((one for one in self._assigning[variable] if one is not statement), None):
                 raise self.file.refuse(
                     again, f"`{variable}` is assigned more than once", "give each its own variable"
                 )
             return variable
         name, text = self.free_name(key), self.file.source(call)
         if isinstance(statement, ast.Expr) and statement.value is call:
-            self.file.replace(call, f"{name} = {text}")
+            self.file.splice([(self.file.span(call), f"{name} = {text}")])
         else:
             start = self.file.span(statement)[0]
             lead = self.file.paragraph(statement).split("\n")[
@@ -188,6 +201,13 @@ class Block:
                 ]
             )
         return name
+
+    def key_held_by(self, node: ast.expr) -> str | None:
+        """That of the part which a string or a variable stands for."""
+        self._read()
+        calls = (getattr(one, "value", None) for one in self._assigning[getattr(node, "id", "")])
+        call = next((call for call in calls if isinstance(call, ast.Call) and self.method(call)), None)
+        return key_of(call) if call else (name := string(node)) and _keys.derive(name)
 
     def hoist_from(self, node: ast.AST) -> bool:
         """Gives one declaration that is nested in `node` a statement of its own. Returns whether there was one."""

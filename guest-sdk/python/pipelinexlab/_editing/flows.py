@@ -9,6 +9,7 @@ from .. import _keys
 from .._values import Json
 from .bindings import WIRING, Bindings, origin
 from .block import Block, variable_of
+from .definitions import used
 from .spelling import Spelling
 from .text import argument, call_text, string
 
@@ -38,23 +39,16 @@ class FlowEdit:
                     self._block.declaration, name, None, self._spelling.value(self._after[name])
                 )
         for key, old, new in self._changed("input"):
-            self._put("input", key, old, new, self._input(key, old, new), ("input",))
-        steps = [(method, *changed) for method in ("node", "subflow") for changed in self._changed(method)]
-        for method, key, old, new in steps:
-            self._put(method, key, old, new, self._step(method, old, new), WIRING)
-            self._settings(key, old.get("settings", {}), new.get("settings", {}))
-        gone = [(method, key, old, {}) for method in ("node", "subflow") for key, old in self._gone(method)]
-        for method, key, old, new in steps + gone:
-            was, now = old.get("bindings", {}), new.get("bindings", {})
-            for port in was.keys() - now.keys():
-                self._bindings.remove(method, key, port)
-            for port in (port for port in now if was.get(port) != now[port]):
-                self._bindings.set(method, key, port, now[port], exists=port in was, is_new_step=not old)
+            self._put("input", key, old, new, self._input(key, old, new))
+        self._block.flush(("input",))
+        self._steps()
         for key, old, new in self._changed("result"):
             self._result(key, old, new)
+        self._block.flush((*WIRING, "result"))
         for method, member in (("group", "members"), ("viewer", "results")):
             for key, old, new in self._changed(method):
-                self._put(method, key, old, new, self._display(key, member, old, new), _EVERYTHING)
+                self._put(method, key, old, new, self._display(method, key, member, old, new))
+        self._block.flush(_EVERYTHING)
         self._remove(
             [(method, key) for method in _EVERYTHING if method != "connect" for key, _ in self._gone(method)]
         )
@@ -66,9 +60,36 @@ class FlowEdit:
             if key not in self._after[f"{method}s"]
         ]
 
-    def _put(
-        self, method: str, key: str, old: Json, new: Json, arguments: Arguments, after: tuple[str, ...]
-    ) -> None:
+    def _steps(self) -> None:
+        steps = [(method, *changed) for method in ("subflow", "node") for changed in self._changed(method)]
+        unwritten, bound = {(method, key) for method, key, old, _ in steps if not old}, {}
+        for method, key, old, new in steps:
+            arguments, bound[method, key] = self._step(method, old, new), old.get("bindings", {})
+            if not old:
+                ready = {
+                    port: one
+                    for port, one in new["bindings"].items()
+                    if one["kind"] == "literal" or origin(one) not in unwritten
+                }
+                entries = ", ".join(
+                    f"{self._spelling.value(port)}: {self._bindings.source(one)}"
+                    for port, one in ready.items()
+                )
+                arguments["inputs"], bound[method, key] = (None, f"{{{entries}}}" if ready else None), ready
+                arguments |= self._options(old, new, "settings")
+                unwritten.remove((method, key))
+            self._put(method, key, old, new, arguments)
+            if old:
+                self._settings(key, old.get("settings", {}), new.get("settings", {}))
+        self._block.flush(WIRING)
+        for method, key, _, new in steps:
+            was, now = bound[method, key], new["bindings"]
+            for port in sorted(was.keys() - now.keys()):
+                self._bindings.remove(method, key, port)
+            for port in (port for port in now if was.get(port) != now[port]):
+                self._bindings.set(method, key, port, now[port], exists=port in was)
+
+    def _put(self, method: str, key: str, old: Json, new: Json, arguments: Arguments) -> None:
         """Of a declaration that is there, it sets only these arguments."""
         name = self._spelling.value(new.get("symbol", key))
         if old:
@@ -85,8 +106,8 @@ class FlowEdit:
             for parameter, (position, text) in arguments.items()
             if text
         ]
-        variable = f"{self._block.free_name(key)} = " if method in WIRING else ""
-        self._block.add(call_text(f"{variable}{self._block.variable}.{method}", [name, *texts]), after)
+        call = call_text(f"{self._block.variable}.{method}", [name, *texts])
+        self._block.queue(method, key, call, is_named=method in WIRING)
 
     def _options(self, old: Json, new: Json, *names: str) -> Arguments:
         differing = (name for name in names if old.get(name) != new.get(name))
@@ -155,14 +176,7 @@ class FlowEdit:
                 *origin(new["source"]), self._block.find("result", key)[0]
             ):
                 self._move_down(key)
-        self._put(
-            "result",
-            key,
-            old,
-            new,
-            arguments | self._options(old, new, "description", "unit"),
-            (*WIRING, "result"),
-        )
+        self._put("result", key, old, new, arguments | self._options(old, new, "description", "unit"))
 
     def _move_down(self, key: str) -> None:
         """A result must come after its source."""
@@ -173,10 +187,36 @@ class FlowEdit:
         self._file.remove([statement])
         self._block.add(text, WIRING)
 
-    def _display(self, key: str, member: str, old: Json, new: Json) -> Arguments:
-        arguments: Arguments = (
-            {member: (1, self._spelling.value(new[member]))} if old.get(member) != new[member] else {}
-        )
+    def _members(self, method: str, key: str, member: str, old: list[str], new: list[str]) -> bool:
+        """Edits a plain list item by item, which keeps its variables and comments. Returns whether it could."""
+
+        def written() -> ast.expr | None:
+            return argument(self._block.call(method, key), member, 1)
+
+        if not isinstance(listed := written(), ast.List) or sorted(
+            map(str, map(self._block.key_held_by, listed.elts))
+        ) != sorted(old):
+            return False
+        kept, added = [one for one in old if one in new], [one for one in new if one not in old]
+        # A viewer's order counts.
+        if method == "viewer" and kept + added != new:
+            return False
+        for one in (*(one for one in old if one not in new), *added):
+            assert isinstance(listed := written(), ast.List)
+            if one in added:
+                self._file.append_item(listed, self._spelling.value(one))
+            else:
+                self._file.remove_item(
+                    listed, next(item for item in listed.elts if self._block.key_held_by(item) == one)
+                )
+        return True
+
+    def _display(self, method: str, key: str, member: str, old: Json, new: Json) -> Arguments:
+        arguments: Arguments = {}
+        if old.get(member) != new[member] and not (
+            old and self._members(method, key, member, old[member], new[member])
+        ):
+            arguments[member] = 1, self._spelling.value(new[member])
         if "position" in new and old.get("position") != new["position"]:
             arguments["position"] = None, "({x!r}, {y!r})".format(**new["position"])
         return arguments | self._options(
@@ -184,6 +224,9 @@ class FlowEdit:
         )
 
     def _remove(self, parts: list[tuple[str, str]]) -> None:
+        # A declaration that is nested in a connection outlives that.
+        while parts and any(self._block.hoist_arguments(call) for _, call in self._block.calls("connect")):
+            pass
         for method, key in parts:
             while self._block.hoist_arguments(self._block.call(method, key)):
                 pass
@@ -191,13 +234,15 @@ class FlowEdit:
             if getattr(statement, "value", None) is not call:
                 self._block.handle(method, key)
         statements = [self._block.find(method, key)[0] for method, key in parts]
-        variables = set(filter(None, map(variable_of, statements)))
-        others = (
-            one
-            for one in self._block.statements
-            if one not in statements and not isinstance(one, ast.FunctionDef | ast.ClassDef)
+        variables, gone = set(filter(None, map(variable_of, statements))), set(statements)
+        gone.update(
+            statement for statement, call in self._block.calls("connect") if self._leads_to(call, variables)
         )
-        for node in (node for one in others for node in ast.walk(one)):
-            if isinstance(node, ast.Name) and node.id in variables:
-                raise self._file.refuse(node, f"`{node.id}` would be removed, but this line still uses it")
-        self._file.remove(statements)
+        for other in (one for one in self._block.statements if variables and one not in gone):
+            if name := min(used(other) & variables, default=None):
+                raise self._file.refuse(other, f"`{name}` would be removed, but this line still uses it")
+        self._file.remove(gone)
+
+    def _leads_to(self, connect: ast.Call, variables: set[str]) -> bool:
+        step = getattr(getattr(argument(connect, "destination", 1), "value", None), "value", None)
+        return getattr(step, "id", None) in variables

@@ -72,16 +72,18 @@ class Spelling:
         add_import(self._file, ast.ImportFrom(module, [ast.alias(name, alias)], 0))
         return alias or name
 
+    def function(self, key: str) -> str | None:
+        return self.added.get(key) or self._find(
+            lambda value: isinstance(value, Function) and value.key == key
+        )
+
     def target(self, target: Json) -> str:
         key = target.get("functionKey") or target["componentKey"]
         if target["kind"] != "projectFunction":
             found = self._find(lambda value: isinstance(value, Installed) and value._target == target)
             help = f"write its stub with `pxlab package stubs {target['packageKey']}`, and import `{key}` from that"
             return self._required(found, f"`{key}` of the package {target['packageKey']}", help)
-        found = self.added.get(key) or self._find(
-            lambda value: isinstance(value, Function) and value.key == key
-        )
-        return self._required(found, f"the Function `{key}`", "define or import it there")
+        return self._required(self.function(key), f"the Function `{key}`", "define or import it there")
 
     def subflow(self, key: str) -> str:
         found = self._find(lambda value: isinstance(value, Flow) and value.key == key)

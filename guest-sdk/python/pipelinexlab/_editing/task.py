@@ -10,7 +10,7 @@ from typing import Any
 
 from .._errors import refusal
 from .._flow import Flow
-from .._runner.describe import choose, evaluate, reporting
+from .._runner.describe import declared, reporting
 from .._values import Json, dumps
 from .block import Block, locations
 from .definitions import definition, excerpt, merge
@@ -72,7 +72,7 @@ def edit_source(request: bytes) -> bytes:
 
     sys.addaudithook(note)
     with reporting(folder):
-        flow = choose(evaluate(folder, parts["file"]), parts["file"], parts["flowKey"])
+        flow = declared(parts)
         answer: Json = {"draft": json.loads(flow._draft()), "locations": locations(flow)}
         files = Files(folder, parts["edited"])
         if (
@@ -102,12 +102,22 @@ def _change(files: Files, flow: Flow, change: Json) -> bool:
     spelling = Spelling(block.file, flow, flow._namespace, block.file.source(key or block.declaration)[0])
     has_new_code = False
     for function_key, text in change["functions"].items():
-        file = files.holding(flow, function_key) or block.file
+        holding = files.holding(flow, function_key)
+        # One that the file has, and this Flow does not use yet, may be the user's unsaved work.
+        if holding is None and spelling.function(function_key):
+            continue
+        file = holding or block.file
         before = file.text
-        name = merge(file, File(f"{function_key}.py", text), function_key, block.declaration.lineno)
+        name = merge(
+            file,
+            File(f"{function_key}.py", text),
+            function_key,
+            block.declaration.lineno,
+            change["functions"],
+        )
         has_new_code |= file.text != before
         if file is block.file:
             spelling.added[function_key] = name
-    rename(block, spelling, change["renames"])
+    rename(block, change["renames"])
     FlowEdit(block, spelling, change["before"], change["after"], change["order"]).write()
     return has_new_code

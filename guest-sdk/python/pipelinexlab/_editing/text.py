@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 import codecs
+import io
 import re
+import tokenize
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
@@ -12,6 +14,7 @@ from .._errors import Error, refusal
 from .._source.definition import parse
 
 Located = ast.stmt | ast.expr | ast.keyword
+Holder = ast.Call | ast.Dict | ast.List
 Span = tuple[int, int]
 
 _LINE_WIDTH = 100
@@ -53,13 +56,19 @@ class File:
 
     def splice(self, edits: Iterable[tuple[Span, str]]) -> None:
         """Each text is taken as it is."""
-        data = self._data
-        for (start, end), text in sorted(edits, reverse=True):
-            data = data[:start] + text.encode() + data[end:]
+        pieces, last = list[bytes](), 0
+        for (start, end), text in sorted(edits):
+            assert start >= last, "two edits overlap"
+            pieces += self._data[last:start], text.encode()
+            last = end
+        data = b"".join(pieces) + self._data[last:]
         if data != self._data:
             self._load(data)
 
     def replace(self, node: Located, text: str) -> None:
+        tokens = tokenize.generate_tokens(io.StringIO(f"({self.source(node)})", newline=None).readline)
+        if any(token.type == tokenize.COMMENT for token in tokens):
+            raise self.refuse(node, "a comment inside this expression would be lost")
         self.splice([(self.span(node), text)])
 
     def lines_of(self, statement: ast.stmt, *, with_comments: bool = False) -> Span:
@@ -118,11 +127,13 @@ class File:
             for one, indent, comment in kept
         )
 
-    def _items(self, holder: ast.Call | ast.Dict) -> list[Span]:
+    def _items(self, holder: Holder) -> list[Span]:
         """With any parentheses around each, which `ast` leaves out."""
         if isinstance(holder, ast.Call):
             arguments: list[Located] = [*holder.args, *holder.keywords]
             spans = sorted(map(self.span, arguments))
+        elif isinstance(holder, ast.List):
+            spans = list(map(self.span, holder.elts))
         else:
             pairs = zip(holder.keys, holder.values, strict=True)
             spans = [(self.span(key or value)[0], self.span(value)[1]) for key, value in pairs]
@@ -133,7 +144,7 @@ class File:
             for start, end in spans
         ]
 
-    def append_item(self, holder: ast.Call | ast.Dict, text: str) -> None:
+    def append_item(self, holder: Holder, text: str) -> None:
         """Where each item has a line of its own, so does this one."""
         items, close = self._items(holder), self.span(holder)[1] - 1
         if not items:
@@ -147,7 +158,7 @@ class File:
         line = self._between(end, line_end) if comma else "," + self._between(end, line_end)
         self.splice([((end, line_end), f"{line}{self.newline}{lead[-1]}{text}{comma}")])
 
-    def remove_item(self, holder: ast.Call | ast.Dict, part: Located) -> None:
+    def remove_item(self, holder: Holder, part: Located) -> None:
         items, (inner, _) = self._items(holder), self.span(part)
         index = next(index for index, (start, end) in enumerate(items) if start <= inner < end)
         start, end = items[index]

@@ -21,17 +21,18 @@ from .failure import Failure, from_exception
 
 
 def describe_file(request: bytes) -> bytes:
-    """From JSON `{"folder", "file", "flowKey"}` to the chosen Flow's draft.
-
-    With a `functionKey`, it is the draft of an empty Flow that brings that Function.
-    """
+    """From JSON `{"folder", "file", "flowKey"}` to the chosen Flow's draft."""
     parts = json.loads(request)
-    folder = os.path.abspath(parts["folder"])
-    with reporting(folder):
-        module = evaluate(folder, parts["file"])
-        if key := parts.get("functionKey"):
-            return _bringing(module, parts["file"], key)._draft()
-        return choose(module, parts["file"], parts.get("flowKey"))._draft()
+    with reporting(os.path.abspath(parts["folder"])):
+        return declared(parts)._draft()
+
+
+def declared(parts: dict[str, Any]) -> Flow:
+    """With a `functionKey`, it is an empty Flow that brings that Function."""
+    module = _evaluate(os.path.abspath(parts["folder"]), parts["file"])
+    if key := parts.get("functionKey"):
+        return _bringing(module, parts["file"], key)
+    return _choose(module, parts["file"], parts.get("flowKey"))
 
 
 @contextmanager
@@ -50,7 +51,7 @@ def declared_in(module: ModuleType, cls: type) -> list[Any]:
     return list({id(value): value for value in vars(module).values() if isinstance(value, cls)}.values())
 
 
-def evaluate(folder: str, file: str) -> ModuleType:
+def _evaluate(folder: str, file: str) -> ModuleType:
     path = os.path.join(folder, file)
     _make_importable(folder, file)
     os.chdir(folder)
@@ -98,7 +99,7 @@ def _bringing(module: ModuleType, file: str, key: str) -> Flow:
     return flow
 
 
-def choose(module: ModuleType, file: str, key: str | None) -> Flow:
+def _choose(module: ModuleType, file: str, key: str | None) -> Flow:
     flows: list[Flow] = declared_in(module, Flow)
     keys = [flow.key for flow in flows]
     matching = [flow for flow in flows if key in (None, flow.key)]
