@@ -40,13 +40,13 @@ def test_a_file_becomes_a_batch_with_its_failures_its_governing_case_and_its_res
     expect(case(page, "short")).to_contain_text("18351417.5Pass 0.47")
     governing = page.locator(".batch-governing")
     expect(governing).to_have_text(
-        f"Governing{MARKUP}1.3125 Fails its check1 case without a result might be worse"
+        f"Governing case{MARKUP}with1.3125 Fails its check1 case without a result might be worse"
     )
     page.get_by_label("Result", exact=True).select_option("moment")
     page.get_by_label("Horizontal axis").select_option("span")
     page.get_by_label("Which value governs").select_option("min")
     expect(page.get_by_role("img", name="moment [kN·m] by span [m], from 1417.5 to 3937.5")).to_be_visible()
-    expect(governing).to_contain_text("short1417.5 kN·m")
+    expect(governing).to_contain_text("shortwith1417.5 kN·m")
     assert_markup_is_text(page)
     assert_accessible(page)
 
@@ -73,6 +73,7 @@ def test_pasted_cases_are_followed_cancelled_and_retried(studio, client):
     page.get_by_role("tab", name="Paste cells").click()
     page.get_by_label("Cells", exact=True).fill("case\tseconds\nquick\t0,01\nslow\t120\nslower\t130")
     page.get_by_label("Key").fill("waits")
+    page.get_by_label("Cases at once").fill("3")
     page.get_by_role("button", name="Run 3 cases").click()
     expect(case(page, "quick")).to_contain_text("Succeeded")
     expect(state(page)).to_have_text("Running")

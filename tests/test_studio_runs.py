@@ -124,7 +124,7 @@ def test_the_list_takes_in_new_runs_and_filters_them_and_markup_stays_text(studi
     failed = client.run(flow, text=MARKUP)
     client.run(girder, span=20.0, w=35.0).wait()
     client.run_batch(girder, [{"span": 10.0, "w": 1.0}]).wait()
-    page.get_by_label("Cases of Batches").check()
+    page.get_by_label("Cases of Batches").click()
     rows = page.get_by_role("table", name="Runs").locator("tbody tr")
     expect(rows).to_have_count(3)
     page.get_by_label("State").select_option("failed")

@@ -144,6 +144,7 @@ def test_a_fault_is_shown_at_its_field_and_the_sound_values_survive_a_reload(stu
     eventually(lambda: list(home.http("GET", draft)[1]["inputs"]) == ["w"])
 
     page.reload()
+    page.get_by_role("tab", name="Run").click()
     expect(field("w")).to_have_value("35000 N/m")
     press_run(page)
     expect(field("span")).to_be_focused()
@@ -152,6 +153,10 @@ def test_a_fault_is_shown_at_its_field_and_the_sound_values_survive_a_reload(stu
     field("span").fill("24")
     field("span").press("Control+Enter")
     expect(shown(page, "moment")).to_contain_text("2520 kN·m")
+    expect(page.get_by_text("Inputs edited since")).to_have_count(0)
+    field("span").fill("25")
+    field("span").blur()
+    expect(page.get_by_text("Inputs edited since")).to_be_visible()
 
 
 def test_cells_from_a_spreadsheet_fill_a_table_by_their_headers_or_from_a_cell(studio, client):

@@ -1,7 +1,7 @@
 // One result across a Batch's cases: the case that governs, and a chart of them all.
-import { Link, useNavigate, useSearchParams } from "react-router";
+import { Link, useNavigate } from "react-router";
 import { type Schemas, useProject, useProjectQuery } from "../api";
-import type { FlowDocument } from "../runs";
+import { type FlowDocument, useChoices } from "../runs";
 import { Badge, Card, count, Loaded, Select } from "../ui";
 import {
   Chart,
@@ -75,10 +75,11 @@ function Drawn({
   return (
     <>
       <div className="row wrap batch-governing">
-        <span className="muted">Governing</span>
+        <span className="muted">Governing case</span>
         <Link className="truncate" to={href("runs", governing.runRef)}>
           {governing.caseKey}
         </Link>
+        <span className="muted">with</span>
         <strong title={String(governing.value)}>
           {rounded(governing.value)} <span className="value-unit">{unitText(governing.unit)}</span>
         </strong>
@@ -105,7 +106,7 @@ function Drawn({
 }
 
 export function Across({ batch, document }: { batch: Batch; document: FlowDocument }) {
-  const [search, setSearch] = useSearchParams();
+  const [search, choose] = useChoices();
   const measures = document.results
     .filter((port) => batch.requestedResults.includes(port.portKey))
     .flatMap((port) => measuresOf(port, document.typeDefinitions, port.portKey, slotName(port)));
@@ -124,11 +125,7 @@ export function Across({ batch, document }: { batch: Batch; document: FlowDocume
   );
   if (!measure) return null;
   const select = (name: string, label: string, value: string, options: [string, string][]) => (
-    <Select
-      aria-label={label}
-      value={value}
-      onChange={({ target }) => setSearch({ ...Object.fromEntries(search), [name]: target.value }, { replace: true })}
-    >
+    <Select aria-label={label} value={value} onChange={({ target }) => choose(name, target.value)}>
       {options.map(([key, text]) => (
         <option key={key} value={key}>
           {text}

@@ -92,22 +92,26 @@ export function CaseSource({ document, uploaded, onUploaded }: CaseSourceProps) 
   );
 }
 
-export function ReadingFields({
-  options,
-  onChange,
-}: {
+export const isWorkbook = ({ fileName }: Uploaded) => /\.xls[xm]$/i.test(fileName);
+
+interface ReadingFieldsProps {
+  uploaded: Uploaded;
   options: ReadingOptions;
   onChange(options: ReadingOptions): void;
-}) {
+}
+
+export function ReadingFields({ uploaded, options, onChange }: ReadingFieldsProps) {
   const bound = (name: keyof ReadingOptions) => ({
     value: options[name],
     onChange: ({ target }: { target: { value: string } }) => onChange({ ...options, [name]: target.value }),
   });
   return (
     <div className="batch-fields">
-      <Field label="Sheet">
-        <Input placeholder="Found by its headers" {...bound("sheet")} />
-      </Field>
+      {isWorkbook(uploaded) && (
+        <Field label="Sheet">
+          <Input placeholder="Found by its headers" {...bound("sheet")} />
+        </Field>
+      )}
       <Field label="Decimal mark">
         <Select {...bound("decimal")}>
           <option value="">As the numbers show</option>

@@ -6,31 +6,11 @@ import { body, Refusal, type Schemas, useProject, useProjectMutation, useProject
 import { useListing } from "../documents";
 import { type FlowDocument, useRevision } from "../runs";
 import { Busy, Button, Card, Checkbox, count, Empty, ErrorNotice, Field, Input, Loaded, Page, Select } from "../ui";
-import { Grid, InputForm, type Members, member, widthFor } from "../values";
-import { CaseSource, ReadingFields, type Uploaded } from "./CaseSource";
-import { portColumns } from "./columns";
+import { InputForm, type Members, member } from "../values";
+import { CaseSource, isWorkbook, ReadingFields, type Uploaded } from "./CaseSource";
+import { Preview } from "./Preview";
 
 const MOST_FAULTS = 8;
-
-function Preview({ preview: { first, total }, document }: { preview: Schemas["CasePreview"]; document: FlowDocument }) {
-  type Row = (typeof first)[number];
-  const given = document.inputs.filter((port) => first.some((row) => member(row.inputs, port.portKey) !== undefined));
-  const columns = [
-    { header: "Case", width: widthFor(first.map((row) => row.caseKey)), grow: 0, cell: (row: Row) => row.caseKey },
-    ...portColumns(given, document.typeDefinitions, first, (row) => row.inputs),
-  ];
-  return (
-    <>
-      <p role="status">
-        <strong>{count(total, "case")}</strong>
-        <span className="muted">
-          , in the Flow's units{total > first.length && `. These are the first ${first.length}`}.
-        </span>
-      </p>
-      <Grid label="Cases as they were read" columns={columns} rows={first} visible={6} />
-    </>
-  );
-}
 
 /** `value`, once it has stopped changing. */
 function useSettled(value: string): string {
@@ -58,7 +38,7 @@ function Setup({ document, revisionRef }: { document: FlowDocument; revisionRef:
   const cases = uploaded && {
     ...uploaded,
     revisionRef,
-    sheet: reading.sheet || undefined,
+    sheet: (isWorkbook(uploaded) && reading.sheet) || undefined,
     decimal: reading.decimal || undefined,
     ignore: reading.ignore
       .split(",")
@@ -94,7 +74,7 @@ function Setup({ document, revisionRef }: { document: FlowDocument; revisionRef:
     <>
       <Card title="Cases">
         <CaseSource document={document} uploaded={uploaded} onUploaded={setUploaded} />
-        {uploaded && <ReadingFields options={reading} onChange={setReading} />}
+        {uploaded && <ReadingFields uploaded={uploaded} options={reading} onChange={setReading} />}
         {uploaded && preview.data && <Preview preview={preview.data} document={document} />}
         {uploaded && preview.isPending && <Busy label="Reading the cases" />}
         {uploaded && (

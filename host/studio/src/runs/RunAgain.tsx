@@ -7,6 +7,7 @@ import { Button, Dialog, ErrorNotice, FormDialog, Menu, MenuItem, toastError } f
 import { InputForm, type Members } from "../values";
 import type { FlowDocument, Run } from "./states";
 import { useInputs } from "./useInputs";
+import { glimpse } from "./useRun";
 
 const inputsOf = (project: Project, runRef: string) =>
   body(project.api.GET("/runs/{runRef}/inputs", { params: { path: { runRef } } }));
@@ -22,7 +23,7 @@ function ChangeInputs({
   given,
   onRun,
   onClose,
-}: AgainProps & { given: Members; onRun(run: Run): void; onClose(): void }) {
+}: AgainProps & { given: Members; onRun(runRef: string): void; onClose(): void }) {
   const { form, starting } = useInputs(document, document.inputs, given);
   const options = { revisionRef: run.flowRevisionRef, results: run.requestedResults };
   const start = () => starting.mutate(options, { onSuccess: (next) => next && onRun(next) });
@@ -46,14 +47,15 @@ export function RunAgain({ run, document }: AgainProps) {
   const { href } = useProject();
   const navigate = useNavigate();
   const [toConfirm, confirm] = useState<{ refresh: boolean }>();
-  const show = (next: Run) => navigate(href("runs", next.runRef));
+  const show = (runRef: string) => navigate(href("runs", runRef));
   const reading = useProjectMutation((project) => inputsOf(project, run.runRef));
   const again = useProjectMutation(
     async (project, { refresh }: { refresh: boolean }) => {
       const target = { scope: project.scope, flowKey: run.flowKey, revisionRef: run.flowRevisionRef };
       const inputs = await inputsOf(project, run.runRef);
       const command = { commandId: newCommandId(), target, inputs, requestedResults: run.requestedResults, refresh };
-      show(await body(api.POST("/v1/runs", { body: { ...command, reason: "user" } })));
+      const next = await body(api.POST("/v1/runs", { body: { ...command, reason: "user" } }));
+      show(await glimpse(project, next.runRef));
     },
     ["runs"],
   );

@@ -1,12 +1,13 @@
 // The Project's Runs, newest first.
 import { Play, SearchX } from "lucide-react";
-import { Link, useSearchParams } from "react-router";
+import { Link } from "react-router";
 import { type Schemas, useProject } from "../api";
 import { useListing } from "../documents";
 import { Checkbox, type Column, Empty, Page, Select, Table, Time } from "../ui";
 import { elapsed } from "../values";
 import { looks, StateBadge } from "./StateBadge";
 import { hasEnded, type RunState, shortRef } from "./states";
+import { useChoices } from "./useChoices";
 import { useNewest } from "./useNewest";
 
 type Row = Schemas["RunSummary"];
@@ -15,19 +16,12 @@ const STATES: RunState[] = ["queued", "running", "succeeded", "failed", "cancell
 
 export function RunList() {
   const { href } = useProject();
-  const [search, setSearch] = useSearchParams();
+  const [search, set] = useChoices();
   const flows = useListing("flow").data ?? [];
   const filter = {
     flowKey: search.get("flow") || undefined,
     state: STATES.find((state) => state === search.get("state")),
     withoutCases: !search.has("cases"),
-  };
-  const set = (name: string, value: string) => {
-    const next = Object.entries({ ...Object.fromEntries(search), [name]: value });
-    setSearch(
-      next.filter(([, given]) => given),
-      { replace: true },
-    );
   };
   const { rows, older, meanwhile } = useNewest<Row>(
     ["runs", "list", filter],

@@ -1,16 +1,17 @@
 // The page of one Run. Its URL is all that it needs, so a reload shows the same.
-import { Link, useSearchParams } from "react-router";
+import { Link } from "react-router";
 import { useProject } from "../api";
 import { Busy, Digest, ErrorNotice, Failed, Page, Time } from "../ui";
 import { RunAgain } from "./RunAgain";
 import { CancelButton, RunStatus, RunView, Took } from "./RunView";
 import { Summary } from "./Summary";
 import { createdAt, hasEnded, type Run, shortRef } from "./states";
+import { useChoices } from "./useChoices";
 import { useRevision, useRun } from "./useRun";
 
 function Known({ run, error }: { run: Run; error: unknown }) {
   const { href } = useProject();
-  const [search, setSearch] = useSearchParams();
+  const [search, choose] = useChoices();
   const document = useRevision(run.flowKey, run.flowRevisionRef).data;
   const { batch, report, approval } = run;
   const facts = {
@@ -40,7 +41,7 @@ function Known({ run, error }: { run: Run; error: unknown }) {
       <div className="stack">
         <Summary facts={facts} />
         <ErrorNotice error={error} />
-        <RunView run={run} tab={search.get("tab")} onTab={(tab) => setSearch({ tab }, { replace: true })} />
+        <RunView run={run} tab={search.get("tab")} onTab={(tab) => choose("tab", tab)} />
       </div>
     </Page>
   );

@@ -24,7 +24,12 @@ interface RunPanelProps {
   results?: readonly string[];
 }
 
-function Form({ document, revisionRef, onRun, blocked, inputs, results, draft }: RunPanelProps & { draft: Members }) {
+interface FormProps extends RunPanelProps {
+  draft: Members;
+  onEdit(): void;
+}
+
+function Form({ document, revisionRef, onRun, blocked, inputs, results, draft, onEdit }: FormProps) {
   const { href } = useProject();
   const navigate = useNavigate();
   const { form, starting, setFaults } = useInputs(document, chosenPorts(document.inputs, inputs), draft);
@@ -34,6 +39,7 @@ function Form({ document, revisionRef, onRun, blocked, inputs, results, draft }:
   current.current = form.values;
 
   const commit = async (key: string, value: unknown) => {
+    onEdit();
     const saved = withMember(form.values, key, value);
     const faults = await saveDraft(saved);
     // The draft says nothing of a value that is missing, or that has been edited since.
@@ -49,7 +55,7 @@ function Form({ document, revisionRef, onRun, blocked, inputs, results, draft }:
     const toFault = () => ref.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
     starting.mutate(
       { revisionRef, refresh, results: results && [...results] },
-      { onSuccess: (run) => (run ? onRun(run.runRef) : requestAnimationFrame(toFault)) },
+      { onSuccess: (runRef) => (runRef ? onRun(runRef) : requestAnimationFrame(toFault)) },
     );
   };
   const onKeyDown = (event: KeyboardEvent) => {
@@ -92,7 +98,7 @@ function Form({ document, revisionRef, onRun, blocked, inputs, results, draft }:
   );
 }
 
-function Outcome({ runRef, revisionRef, results, layout }: RunPanelProps) {
+function Outcome({ runRef, revisionRef, results, layout, isEdited }: RunPanelProps & { isEdited: boolean }) {
   const { href } = useProject();
   const { run, error } = useRun(runRef);
   const [tab, setTab] = useState<string>();
@@ -118,10 +124,11 @@ function Outcome({ runRef, revisionRef, results, layout }: RunPanelProps) {
     <section className="stack run-outcome" aria-label="Run" ref={ref}>
       <div className="row wrap">
         <RunStatus run={run} />
-        <span className="muted small grow truncate">
+        <span className="muted small run-when">
           <Took run={run} /> · <Time micros={createdAt(run)} />
         </span>
         {run.flowRevisionRef !== revisionRef && <Badge tone="warning">Of another revision</Badge>}
+        {isEdited && <Badge tone="warning">Inputs edited since</Badge>}
         <CancelButton run={run} small />
         <Link className="button ghost small" to={href("runs", run.runRef)} aria-label="Open the Run's page">
           Open <ArrowUpRight />
@@ -135,6 +142,8 @@ function Outcome({ runRef, revisionRef, results, layout }: RunPanelProps) {
 
 export function RunPanel(props: RunPanelProps) {
   const { flowKey } = props.document;
+  // Results beside other inputs than their own would mislead.
+  const [editedAfter, setEditedAfter] = useState<string | null>();
   const draft = useProjectQuery(
     draftKey(flowKey),
     ({ api }) => api.GET("/flows/{flowKey}/input-draft", { params: { path: { flowKey } } }),
@@ -142,8 +151,12 @@ export function RunPanel(props: RunPanelProps) {
   );
   return (
     <div className={`run-panel ${props.layout === "split" ? "split" : ""}`}>
-      {draft.isPending ? <Busy /> : <Form key={flowKey} {...props} draft={draft.data?.inputs ?? {}} />}
-      <Outcome {...props} />
+      {draft.isPending ? (
+        <Busy />
+      ) : (
+        <Form key={flowKey} {...props} draft={draft.data?.inputs ?? {}} onEdit={() => setEditedAfter(props.runRef)} />
+      )}
+      <Outcome {...props} isEdited={editedAfter === props.runRef} />
     </div>
   );
 }

@@ -9,5 +9,6 @@ export * from "./StateBadge";
 export * from "./Summary";
 export * from "./states";
 export * from "./TaskDetails";
+export * from "./useChoices";
 export * from "./useNewest";
 export * from "./useRun";

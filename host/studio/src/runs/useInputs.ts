@@ -3,9 +3,7 @@ import { useRef, useState } from "react";
 import { body, type Diagnostic, newCommandId, queryClient, Refusal, useProject, useProjectMutation } from "../api";
 import { isWithin, type Members, type Slot, slotKey, withBlanks } from "../values";
 import type { FlowDocument } from "./states";
-
-/** A Run that ends this soon is shown only as it ended, without a flash of its progress. */
-const WAIT_MS = 300;
+import { glimpse } from "./useRun";
 
 const faultsOf = (error: unknown) => (error instanceof Refusal ? error.diagnostics : []);
 const isAt = (fault: Diagnostic, key: string) => isWithin(fault, `/inputs/${key}`);
@@ -20,15 +18,18 @@ export function useInputs(document: FlowDocument, ports: readonly Slot[], initia
   const values = only(typed, (key) => ports.some((port) => slotKey(port) === key));
   const isAtField = (fault: Diagnostic) => ports.some((port) => isAt(fault, slotKey(port)));
   const starting = useProjectMutation(
-    async ({ api }, options: { revisionRef: string; refresh?: boolean; results?: string[] }) => {
+    async (project, options: { revisionRef: string; refresh?: boolean; results?: string[] }) => {
       const inputs = withBlanks(ports, values, document.typeDefinitions);
-      const params = { path: { flowKey: document.flowKey }, query: { waitMs: WAIT_MS, snapshot: false } };
+      const params = { path: { flowKey: document.flowKey } };
       try {
         const run = await body(
-          api.POST("/flows/{flowKey}/runs", { params, body: { ...options, inputs, commandId: newCommandId() } }),
+          project.api.POST("/flows/{flowKey}/runs", {
+            params,
+            body: { ...options, inputs, commandId: newCommandId() },
+          }),
         );
         setFaults([]);
-        return run;
+        return glimpse(project, run.runRef);
       } catch (error) {
         setFaults(faultsOf(error).filter(isAtField));
         const others = faultsOf(error).filter((fault) => !isAtField(fault));
@@ -59,7 +60,8 @@ export function useDraftSaver(flowKey: string) {
     const sound = only(values, (key) => !faults.some((fault) => isAt(fault, key)));
     // The draft is a convenience: someone who may not keep one can still use the form.
     if (Object.keys(sound).length < Object.keys(values).length) await put(sound).catch(() => {});
-    return faults;
+    // A draft is of the head, which may have lost an input of the revision that is run.
+    return faults.filter((fault) => fault.code !== "PX_PORT_NOT_FOUND");
   };
   return (values: Members) => {
     queryClient.setQueryData([project.id, ...draftKey(flowKey)], { inputs: values });

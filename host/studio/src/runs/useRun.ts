@@ -46,6 +46,15 @@ async function followWhileSeen(project: Project, runRef: string, signal: AbortSi
   }
 }
 
+/** Waits a moment for a new Run, so that a quick one is shown as it ended, without a flash of its progress. */
+export async function glimpse(project: Project, runRef: string): Promise<string> {
+  const params = { path: { runRef }, query: { waitMs: 300, live: true, snapshot: false } };
+  // It has started, whatever becomes of this.
+  const answer = await project.api.GET("/runs/{runRef}", { params }).catch(() => undefined);
+  queryClient.setQueryData(keyOf(project, runRef), answer?.data);
+  return runRef;
+}
+
 /** All who follow one Run share one stream. It has no ResultSnapshot: results are read by the page. */
 export function useRun(runRef: string | null | undefined) {
   const project = useProject();

@@ -88,7 +88,7 @@ export function Text(props: ControlProps) {
     ...useNative(props),
     ...useTyping(props, (typed) => (typed === "" ? emptyValue(slot, isCell) : typed)),
     value: text,
-    placeholder: value === null ? "None" : (props.placeholder ?? EXAMPLES[kind]),
+    placeholder: value === null ? "None" : (props.placeholder ?? (EXAMPLES[kind] && `e.g. ${EXAMPLES[kind]}`)),
   };
   if (kind === "string" && !isCell) return <Textarea {...shared} className="value-lines" rows={1} spellCheck={false} />;
   if (kind === "date" && !isCell && value !== null) return <Input {...shared} type="date" max="9999-12-31" />;

@@ -54,7 +54,8 @@ export function Faults({ id, faults, path }: { id: string; faults: Diagnostic[];
       {faults.slice(0, MOST_FAULTS).map((fault, index) => (
         <p key={index}>
           <Prose text={placed(fault)} />
-          {fault.help && (
+          {/* The help for a missing value only repeats what the field says of itself. */}
+          {fault.help && fault.code !== "PX_REQUIRED_INPUT_UNBOUND" && (
             <span className="muted">
               . <Prose text={fault.help} />
             </span>
