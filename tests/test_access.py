@@ -89,6 +89,8 @@ def bodies(owner):
         "retryCases": {"commandId": "a"},
         "setGrant": grant,
         "revokeGrant": grant,
+        "publishApp": {"surfaceKey": "some", "flowKey": "single"},
+        "saveApp": {},
         "setPolicy": {},
         "setDependencies": {"expected": DIGEST, "lock": lock},
         "checkPins": [],

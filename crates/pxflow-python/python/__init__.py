@@ -1,5 +1,6 @@
 """The client half of `px`: it saves and runs Flows, through a supervisor or a server."""
 
+from ._app import App
 from ._batch import Batch, Counts
 from ._client import Client, RunOptions
 from ._documents import FlowDocument, dumps, loads
@@ -10,6 +11,7 @@ from ._run import Effect, Page, Progress, Projection, Run, Task
 from ._snapshot import Snapshot
 
 __all__ = [
+    "App",
     "Batch",
     "BatchOutcome",
     "Client",

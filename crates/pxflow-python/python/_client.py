@@ -15,6 +15,7 @@ from .._flow import Flow
 from .._installed import Installed
 from .._places import caller
 from .._values import Json, dumps, dumps_entries
+from ._app import App
 from ._artifacts import uploader
 from ._batch import Batch
 from ._cases import form_of
@@ -260,6 +261,10 @@ class Client(Editing):
         """The head of a Flow, or a Flow of an installed `package`, for `flow.subflow`."""
         opened = json.loads(self._connection.open_flow(key, package))
         return FlowDocument(Draft.decode(dumps(opened["document"])), scope=opened.get("scope"))
+
+    def get_app(self, key: str) -> App:
+        """An App Surface, which runs the Flow revision that it pins."""
+        return App(self._connection, key)
 
     def open_report(self, key: str, *, revision: str | None = None) -> Report:
         """A saved Report, to edit or run: its latest revision, or an exact one."""

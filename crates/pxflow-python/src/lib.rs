@@ -183,6 +183,10 @@ impl Connection {
         detached(py, || self.0.read_values(&run_ref.into(), side, key, offset, limit))
     }
 
+    fn app(&self, py: Python<'_>, key: &str) -> PyResult<Vec<u8>> {
+        detached(py, || Ok(self.0.app(&key.parse()?)?.encode()))
+    }
+
     fn open_flow(&self, py: Python<'_>, flow_key: &str, package: Option<&str>) -> PyResult<Vec<u8>> {
         detached(py, || self.0.open_flow(&flow_key.parse()?, package))
     }

@@ -54,6 +54,7 @@ mod service;
 mod session;
 mod shares;
 mod source_files;
+mod surfaces;
 mod sweeping;
 mod target;
 mod threads;

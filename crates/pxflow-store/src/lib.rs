@@ -39,6 +39,7 @@ mod runs;
 mod sql;
 mod sqlite;
 mod store;
+mod surfaces;
 mod tokens;
 mod transfer;
 mod waiting;

@@ -50,6 +50,7 @@ __all__ = [
 ]
 
 _CLIENT_NAMES = (
+    "App",
     "Batch",
     "BatchOutcome",
     "Client",
@@ -78,6 +79,7 @@ _CLIENT_NAMES = (
 if TYPE_CHECKING:
     # isort: off
     from .client import (
+        App as App,
         Batch as Batch,
         BatchOutcome as BatchOutcome,
         Client as Client,

@@ -2,6 +2,7 @@
 //! 1 when the work failed or was refused, and 2 for wrong usage.
 
 mod accounts;
+mod app;
 mod batch;
 mod batches;
 mod care;
@@ -69,6 +70,8 @@ enum Command {
     Changes(changes::Arguments),
     /// Serve the MCP tools to an AI assistant, on standard input and output
     Mcp,
+    /// Publish a Flow as an app, and list and remove apps
+    App(app::Arguments),
     /// Open PXFLOW Studio and the Report Workbench in a browser
     Studio(studio::Arguments),
     /// Show a Flow's digests, ports and faults, without running it
@@ -144,6 +147,7 @@ pub fn main() -> ExitCode {
         Command::Batch(arguments) => batch::run(&arguments),
         Command::Batches(arguments) => batches::main(arguments),
         Command::Report(arguments) => report::main(arguments),
+        Command::App(arguments) => app::main(arguments),
         Command::Studio(arguments) => studio::main(&arguments),
         Command::Check { backup, settings } => care::check(backup, &settings),
         Command::Backup { folder, settings } => care::backup(&folder, &settings),

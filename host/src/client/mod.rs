@@ -16,7 +16,8 @@ use std::time::{Duration, Instant};
 
 use pxflow_core::change::Plan;
 use pxflow_core::flow::{Draft, Flow};
-use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, FlowTarget, Hasher, Project, json};
+use pxflow_core::surface::AppSurfaceDescriptor;
+use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, FlowTarget, Hasher, Project, SurfaceKey, json};
 use pxflow_runtime::Authoring;
 use serde::de::DeserializeOwned;
 use ureq::Body;
@@ -123,6 +124,10 @@ impl Client {
     pub fn open_flow(&self, flow_key: &FlowKey, package: Option<&str>) -> Result<Vec<u8>, Faults> {
         let package = package.map(|name| format!("/packages/{}", escaped(name))).unwrap_or_default();
         self.get(&format!("{package}/flows/{flow_key}"))
+    }
+
+    pub fn app(&self, key: &SurfaceKey) -> Result<AppSurfaceDescriptor, Faults> {
+        AppSurfaceDescriptor::decode(&self.get(&format!("/apps/{key}"))?)
     }
 
     pub fn target(&self, flow_key: &FlowKey, revision_ref: Digest) -> FlowTarget {

@@ -11,8 +11,8 @@ use crate::server::wire::{Answer, Body, Named, Search, answer};
 #[derive(Deserialize, JsonSchema)]
 pub struct After {
     #[serde(default)]
-    after: String,
-    limit: Option<u32>,
+    pub after: String,
+    pub limit: Option<u32>,
 }
 
 #[derive(Deserialize, JsonSchema)]

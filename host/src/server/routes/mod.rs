@@ -2,6 +2,7 @@
 
 mod accounts;
 mod administration;
+mod apps;
 mod batches;
 mod editing;
 mod flows;

@@ -18,6 +18,7 @@ use pxflow_core::run::{
     self, Batch, BatchCommand, CaseOutcome, CasesCommand, Governing, Reconcile, Run, RunCommand, RunSummary,
     WireValue,
 };
+use pxflow_core::surface::{AppSurfaceDescriptor, PublishApp};
 use pxflow_core::{Faults, FlowKey, Project, ReportKey};
 use pxflow_runtime::{
     CopyTo, DescribedFunction, Earlier, FlowView, InputDraft, RunForm, Search, ValidatedFunctions, Which,
@@ -31,7 +32,7 @@ use serde_json::Value;
 use super::batches::Generation;
 use super::sheets::{self, CasePreview, CaseSheet, ResultsFile, SheetBatch};
 use super::{
-    Wait, accounts, administration, batches, editing, flows, packages, process, reports, runs, sessions,
+    Wait, accounts, administration, apps, batches, editing, flows, packages, process, reports, runs, sessions,
 };
 use crate::protocol::{Status, Ticket, TicketLink};
 use crate::server::operation::{FILE, Operation, on};
@@ -212,6 +213,16 @@ pub fn operations() -> Vec<Operation> {
             .does("Give cases new Runs").needs(Execute).asks::<Generation>().takes::<CasesCommand>().gives::<Batch>(),
         on("approveBatch", "POST PROJECT/batches/{batchKey}/approve", batches::approve)
             .does("Approve its cases' effects").needs(ApproveEffect).asks::<Generation>().gives::<Batch>(),
+        on("listApps", "GET PROJECT/apps", apps::list)
+            .does("The App Surfaces, by key").needs(ReadFlow).asks::<accounts::After>().gives::<Vec<AppSurfaceDescriptor>>(),
+        on("publishApp", "POST PROJECT/apps", apps::publish)
+            .does("Make an app of a Flow revision, replacing any of that key").needs(WriteFlow).takes::<PublishApp>().gives::<AppSurfaceDescriptor>(),
+        on("saveApp", "PUT PROJECT/apps", apps::save)
+            .does("Check a descriptor, and keep it").needs(WriteFlow).takes::<AppSurfaceDescriptor>().gives::<AppSurfaceDescriptor>(),
+        on("readApp", "GET PROJECT/apps/{surfaceKey}", apps::read)
+            .does("An app's descriptor").needs(ReadFlow).gives::<AppSurfaceDescriptor>(),
+        on("removeApp", "DELETE PROJECT/apps/{surfaceKey}", apps::remove)
+            .does("Remove an app").needs(WriteFlow),
         on("waitingRuns", "GET PROJECT/waiting-runs", administration::waiting_runs)
             .does("The oldest Runs that wait for an approval or a reconciliation").needs(ReadRun).gives::<pxflow_runtime::WaitingRuns>(),
         on("listGrants", "GET PROJECT/grants", administration::grants)
