@@ -20,8 +20,8 @@ BUILT = os.environ.get("PXLAB_TEST_STUDIO")
 # Only a hang takes this long, even on a busy machine.
 PATIENCE_MS = 30_000
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-# Chromium logs each refusal of the API, which a page has every right to provoke.
-REFUSAL = re.compile(r"Failed to load resource: (the server responded with a status of 4\d\d|net::ERR_CONN)")
+# Chromium logs each refusal of the API, and each request to a server that a test has stopped.
+EXPECTED = re.compile(r"Failed to load resource: (net::ERR_CONN|the server responded .* of 4\d\d .*/v1/)")
 
 
 @pytest.fixture(scope="module")
@@ -56,9 +56,9 @@ class Browser:
         return page
 
     def _logged(self, message):
-        is_refusal = REFUSAL.match(message.text) and "/v1/" in message.location["url"]
-        if message.type == "error" and not is_refusal:
-            self.problems.append(f"logged: {message.text} ({message.location['url']})")
+        line = f"{message.text} ({message.location['url']})"
+        if message.type == "error" and not EXPECTED.match(line):
+            self.problems.append(f"logged: {line}")
 
     def _asked(self, dialog):
         if dialog.type != "beforeunload":

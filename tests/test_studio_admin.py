@@ -1,12 +1,15 @@
 """Packages and administration, in a real browser."""
 
+from urllib.parse import quote
+
 import pytest
+from editing_support import command, scope
 from effects_support import World, ended, mark, started
 from packaging_support import admit, build, result, scaling, trusted_key
 from playwright.sync_api import expect
 from server_support import Person, enrolled, operator
 from studio_support import MARKUP, assert_accessible, assert_markup_is_text, sign_in
-from support import codes, flow_of, out, project, refusal
+from support import codes, flow_of, out, project, project_path, refusal
 
 NEEDY = f"""\
 from pathlib import Path
@@ -201,8 +204,7 @@ def test_grants_and_limits_are_set_and_taken_away(studio, home, client):
     page.get_by_label("New files").clear()
     press(page, "Save limits")
     expect(page.get_by_text("Saved the limits")).to_be_visible()
-    route = f"/v1/workspaces/local/projects/{client.project}/policy"
-    assert home.http("GET", route)[1] == {"memoryMb": 512}
+    assert home.http("GET", f"{project_path(client)}/policy")[1] == {"memoryMb": 512}
 
 
 def test_what_waits_for_a_person_is_listed_until_it_is_approved_or_reconciled(studio, home, client):
@@ -236,3 +238,35 @@ def test_what_waits_for_a_person_is_listed_until_it_is_approved_or_reconciled(st
     confirm(page, "Record")
     page.go_back()
     expect(page.get_by_text("No effect is in doubt")).to_be_visible()
+
+
+def test_an_assistants_change_is_shown_with_its_source_and_applies_only_once_approved(studio, home, client):
+    def apply(key):
+        source = f"""\
+from pipelinexlab import px
+
+@px.function(key="{key}", capabilities=["http:example.org"])
+def send(x: float) -> float:
+    return x  # {MARKUP}
+"""
+        created = command("CreateProjectFunction", draft={"functionKey": key, "source": source})
+        edit = {"scope": scope(client), "commands": [created], "flowChanges": []}
+        assistant = f"?client={quote(MARKUP)}"
+        status, plan = home.http("POST", f"/v1/tools/function_plan_change{assistant}", edit)
+        assert status == 200, plan
+        edit["planDigest"] = plan["planDigest"]
+        return home.http("POST", f"/v1/tools/function_apply_change{assistant}", edit)
+
+    for key in "wanted", "refused":
+        home.pxlab("grant", "http:example.org", "--to", key, *project(client))
+    assert codes(apply("wanted")[1]) == codes(apply("refused")[1]) == ["PX_APPROVAL_REQUIRED"]
+    page = studio("admin")
+    press(row(page, "Assistants' changes", "wanted"), "Review")
+    expect(page.get_by_role("dialog")).to_contain_text(f"return x  # {MARKUP}")
+    assert_markup_is_text(page)
+    assert_accessible(page)
+    confirm(page, "Approve")
+    press(row(page, "Assistants' changes", "refused"), "Decline")
+    confirm(page, "Decline")
+    expect(page.get_by_text("No change waits for approval")).to_be_visible()
+    assert apply("wanted")[0] == 200 and codes(apply("refused")[1]) == ["PX_APPROVAL_REQUIRED"]

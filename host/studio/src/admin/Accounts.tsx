@@ -4,7 +4,7 @@ import { Plus, Users } from "lucide-react";
 import { useState } from "react";
 import { allPages, api, body, type Schemas } from "../api";
 import { Badge, Checkbox, type Column, Field, FormDialog, Input, Table } from "../ui";
-import { change, Nothing, Opens, Permitted, Section } from "./parts";
+import { change, Nothing, Opens, Permitted, Topic } from "./parts";
 import { TokensDialog } from "./Tokens";
 
 type Account = Schemas["Account"];
@@ -89,7 +89,7 @@ export function Accounts() {
   return (
     <Permitted query={useQuery({ queryKey: ["accounts"], queryFn: () => body(allPages(read)) })}>
       {(accounts) => (
-        <Section
+        <Topic
           title="Accounts"
           about="For the whole installation. An account can do nothing until it has a role."
           actions={
@@ -103,7 +103,7 @@ export function Accounts() {
           ) : (
             <Table label="Accounts" columns={columns} rows={accounts} rowKey={(it) => it.name} />
           )}
-        </Section>
+        </Topic>
       )}
     </Permitted>
   );

@@ -3,7 +3,7 @@ import { ChevronLeft, ChevronRight, ScrollText } from "lucide-react";
 import { useState } from "react";
 import { api, type Schemas, useIdentity, useProjectQuery } from "../api";
 import { Button, Checkbox, type Column, Table, Time } from "../ui";
-import { Nothing, Permitted, Section } from "./parts";
+import { Nothing, Permitted, Topic } from "./parts";
 
 type Entry = Schemas["AuditEntry"];
 
@@ -62,7 +62,7 @@ export function Audit() {
       {(entries) => {
         const end = entries.length > PAGE && !log.isPlaceholderData && entries[PAGE - 1]?.auditRef;
         return (
-          <Section title="Audit log" about="Every change, approval and reconciliation." actions={scope}>
+          <Topic title="Audit log" about="Every change, approval and reconciliation." actions={scope}>
             {entries.length === 0 ? (
               <Nothing icon={ScrollText}>Nothing has happened here yet.</Nothing>
             ) : (
@@ -83,7 +83,7 @@ export function Audit() {
                 </Button>
               </div>
             )}
-          </Section>
+          </Topic>
         );
       }}
     </Permitted>

@@ -2,7 +2,7 @@
 import { Plus, ShieldCheck } from "lucide-react";
 import { type Column, Table } from "../ui";
 import { Binding, Capability, type Grant, GrantDialog, RevokeGrant, useGrants } from "./capabilities";
-import { Nothing, Opens, Permitted, Section } from "./parts";
+import { Nothing, Opens, Permitted, Topic } from "./parts";
 
 const columns: Column<Grant>[] = [
   { header: "Capability", cell: (grant) => <Capability capability={grant.capability} /> },
@@ -15,7 +15,7 @@ export function Grants() {
   return (
     <Permitted query={useGrants()}>
       {(grants) => (
-        <Section
+        <Topic
           title="Grants"
           about="The folders, hosts and secrets that calculations may reach from their sandbox."
           actions={
@@ -29,7 +29,7 @@ export function Grants() {
           ) : (
             <Table label="Grants" columns={columns} rows={grants} rowKey={(it) => `${it.to} ${it.capability}`} />
           )}
-        </Section>
+        </Topic>
       )}
     </Permitted>
   );

@@ -3,7 +3,7 @@ import { Plus, Users } from "lucide-react";
 import { useState } from "react";
 import { api, isRefusal, type Project, type Schemas, useProject, useProjectQuery } from "../api";
 import { Badge, Checkbox, type Column, Field, FormDialog, Input, Select, Table } from "../ui";
-import { change, Expiry, ExpiryField, expiryAfter, Nothing, Opens, Permitted, Section, useFields } from "./parts";
+import { change, Expiry, ExpiryField, expiryAfter, Nothing, Opens, Permitted, Topic, useFields } from "./parts";
 
 type Assignment = Schemas["Assignment"];
 
@@ -121,7 +121,7 @@ export function Members() {
   return (
     <Permitted query={useProjectQuery(["roles"], readRoles)}>
       {(held) => (
-        <Section
+        <Topic
           title="Members"
           about="Administrators of the installation need no role, and are not listed."
           actions={
@@ -140,7 +140,7 @@ export function Members() {
               rowKey={(it) => `${it.account} ${it.role} ${it.projectKey}`}
             />
           )}
-        </Section>
+        </Topic>
       )}
     </Permitted>
   );

@@ -5,7 +5,7 @@ import { type Schemas, useProject } from "../api";
 import { Badge, type Column, Loaded, Table } from "../ui";
 import { slotName, typeName } from "../values";
 import { Binding, Capability, GrantDialog, RevokeGrant, useGrantOf } from "./capabilities";
-import { Nothing, Opens, Section } from "./parts";
+import { Nothing, Opens, Topic } from "./parts";
 import { type Release, useUsages } from "./releases";
 
 export function Requests({ release }: { release: Release }) {
@@ -45,13 +45,13 @@ export function Requests({ release }: { release: Release }) {
       },
     );
   return (
-    <Section title="Requested capabilities" about="It gets only what it asks for and an administrator grants.">
+    <Topic title="Requested capabilities" about="It gets only what it asks for and an administrator grants.">
       {release.capabilities.length === 0 ? (
         <Nothing icon={ShieldCheck}>It asks for no folder, host or secret.</Nothing>
       ) : (
         <Table label="Requested capabilities" columns={columns} rows={release.capabilities} rowKey={String} />
       )}
-    </Section>
+    </Topic>
   );
 }
 
@@ -96,14 +96,14 @@ const offerColumns: Column<Declared>[] = [
 export function Offers({ exports }: { exports: Schemas["Export"][] }) {
   if (exports.length === 0) return null;
   return (
-    <Section title="What it offers" about="In its publisher's words.">
+    <Topic title="What it offers" about="In its publisher's words.">
       <Table
         label="What it offers"
         columns={offerColumns}
         rows={exports.map(declared)}
         rowKey={(it) => it.kind + it.key}
       />
-    </Section>
+    </Topic>
   );
 }
 
@@ -114,7 +114,7 @@ export function Usages({ release }: { release: Release }) {
     { header: "Node or Subflow", cell: ({ nodeKey }) => <code>{nodeKey}</code> },
   ];
   return (
-    <Section title="Used by">
+    <Topic title="Used by">
       <Loaded query={useUsages(release)}>
         {(usages) =>
           usages.length === 0 ? (
@@ -124,6 +124,6 @@ export function Usages({ release }: { release: Release }) {
           )
         }
       </Loaded>
-    </Section>
+    </Topic>
   );
 }

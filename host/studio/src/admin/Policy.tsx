@@ -2,7 +2,7 @@
 import type { FormEvent } from "react";
 import { type Schemas, useIdentity, useProjectMutation, useProjectQuery } from "../api";
 import { Button, Card, Checkbox, ErrorNotice, Field, Input, Loaded, toast } from "../ui";
-import { Section, useFields } from "./parts";
+import { Topic, useFields } from "./parts";
 
 type Settings = Schemas["Policy"];
 
@@ -28,7 +28,7 @@ function useSetPolicy(reset: boolean) {
 function Effects({ policy }: { policy: Settings }) {
   const set = useSetPolicy(false);
   return (
-    <Section title="Effects" about="A Run has effects if it can write to a granted folder or reach a granted host.">
+    <Topic title="Effects" about="A Run has effects if it can write to a granted folder or reach a granted host.">
       <Card>
         <Checkbox
           label="A Run with effects waits until someone approves it"
@@ -39,7 +39,7 @@ function Effects({ policy }: { policy: Settings }) {
         />
         <ErrorNotice error={set.error} />
       </Card>
-    </Section>
+    </Topic>
   );
 }
 
@@ -55,7 +55,7 @@ function Limits({ policy }: { policy: Settings }) {
     set.mutate({ ...policy, ...Object.fromEntries(given) }, { onSuccess: () => toast("Saved the limits") });
   };
   return (
-    <Section title="Limits" about="The most that a Node may ask for. Only the installation's administrator sets them.">
+    <Topic title="Limits" about="The most that a Node may ask for. Only the installation's administrator sets them.">
       <Card>
         <form className="stack" onSubmit={save}>
           <div className="admin-fields">
@@ -80,7 +80,7 @@ function Limits({ policy }: { policy: Settings }) {
           )}
         </form>
       </Card>
-    </Section>
+    </Topic>
   );
 }
 

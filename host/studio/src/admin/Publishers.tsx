@@ -5,7 +5,7 @@ import { useState } from "react";
 import { api, body, type Schemas, send } from "../api";
 import { Badge, type Column, FormDialog, Loaded, Notice, Table } from "../ui";
 import { FileDrop } from "../values";
-import { change, Nothing, Opens, Section } from "./parts";
+import { change, Nothing, Opens, Topic } from "./parts";
 
 type Key = Schemas["TrustedKey"];
 
@@ -73,7 +73,7 @@ const columns: Column<Key>[] = [
 export function Publishers() {
   const keys = useQuery({ queryKey: ["trusted-keys"], queryFn: () => body(api.GET("/v1/trust/keys")) });
   return (
-    <Section
+    <Topic
       title="Trusted publishers"
       about="For the whole installation. A signed package installs only if its key is here."
       actions={
@@ -91,6 +91,6 @@ export function Publishers() {
           )
         }
       </Loaded>
-    </Section>
+    </Topic>
   );
 }

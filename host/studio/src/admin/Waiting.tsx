@@ -1,12 +1,10 @@
 // All that waits for a person: effects to approve, assistants' changes, and effects to reconcile.
 import { CircleCheck } from "lucide-react";
 import { Link } from "react-router";
-import { body, type Project, type Schemas, useProject, useProjectQuery } from "../api";
-import { PlanDiff } from "../documents";
-import { type Column, count, Facts, FormDialog, Loaded, Prose, Table, Time } from "../ui";
-import { change, Nothing, Opens, Section } from "./parts";
-
-type Change = Schemas["ApprovalRequest"];
+import { body, type Project, type Schemas, useProjectQuery } from "../api";
+import { type Column, count, Loaded, Table, Time } from "../ui";
+import { ChangeTable } from "./Changes";
+import { Nothing, Topic } from "./parts";
 
 /** A Run, or a Batch whose cases are approved together. */
 interface Work {
@@ -50,7 +48,7 @@ function WorkTable({ label, work, none }: { label: string; work: Work[]; none: s
     {
       header: "Actions",
       actions: true,
-      width: 96,
+      width: 170,
       cell: (it) => (
         <Link className="button small" to={it.page} aria-label={`Review ${it.name}`}>
           Review
@@ -61,67 +59,23 @@ function WorkTable({ label, work, none }: { label: string; work: Work[]; none: s
   return <Table label={label} columns={columns} rows={work} rowKey={(it) => it.page} />;
 }
 
-function ApproveDialog({ asked, onClose }: { asked: Change; onClose(): void }) {
-  const { api } = useProject();
-  const approve = () =>
-    api.POST("/change-approvals/{planDigest}", { params: { path: { planDigest: asked.planDigest } } });
-  return (
-    <FormDialog
-      wide
-      title="Approve this change?"
-      description="The assistant can then apply exactly this plan, and no other."
-      action="Approve"
-      onSubmit={() => change(approve(), "Approved the change")}
-      onClose={onClose}
-    >
-      <Facts facts={{ "Asked by": asked.requestedBy, "Why it waits": <Prose text={asked.reason} /> }} />
-      <PlanDiff plan={asked.plan} />
-    </FormDialog>
-  );
-}
-
-const changeColumns: Column<Change>[] = [
-  { header: "Asked by", width: "30%", cell: (it) => <strong>{it.requestedBy}</strong> },
-  { header: "Why it waits", cell: (it) => <Prose text={it.reason} /> },
-  { header: "Since", width: 190, cell: (it) => <Time micros={it.requestedAtMicros} /> },
-  {
-    header: "Actions",
-    actions: true,
-    width: 96,
-    cell: (it) => (
-      <Opens small dialog={(close) => <ApproveDialog asked={it} onClose={close} />}>
-        Review
-      </Opens>
-    ),
-  },
-];
-
 export function Waiting() {
   return (
     <Loaded query={useWaiting()}>
       {({ effects, changes, doubts }) => (
         <div className="stack loose">
-          <Section title="Runs with effects" about="The policy holds them in the queue until someone approves them.">
+          <Topic title="Runs with effects" about="The policy holds them in the queue until someone approves them.">
             <WorkTable label="Runs with effects" work={effects} none="No Run waits for approval." />
-          </Section>
-          <Section title="Assistants' changes" about="An AI assistant has planned them, and may not apply them alone.">
-            {changes.length === 0 ? (
-              <Nothing icon={CircleCheck}>No change waits for approval.</Nothing>
-            ) : (
-              <Table
-                label="Assistants' changes"
-                columns={changeColumns}
-                rows={changes}
-                rowKey={(it) => it.planDigest}
-              />
-            )}
-          </Section>
-          <Section
+          </Topic>
+          <Topic title="Assistants' changes" about="An AI assistant has planned them, and may not apply them alone.">
+            <ChangeTable changes={changes} />
+          </Topic>
+          <Topic
             title="Indeterminate Runs"
             about="They were cut short, and may or may not have acted. A reconciler finds out, and records it."
           >
             <WorkTable label="Indeterminate Runs" work={doubts} none="No effect is in doubt." />
-          </Section>
+          </Topic>
         </div>
       )}
     </Loaded>

@@ -36,7 +36,7 @@ export function Opens({ dialog, ...button }: ComponentProps<typeof Button> & { d
   );
 }
 
-export function Section({
+export function Topic({
   title,
   about,
   actions,
