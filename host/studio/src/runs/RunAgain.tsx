@@ -24,7 +24,7 @@ function ChangeInputs({
   onRun,
   onClose,
 }: AgainProps & { given: Members; onRun(runRef: string): void; onClose(): void }) {
-  const { form, starting } = useInputs(document, document.inputs, given);
+  const { form, starting, ref } = useInputs(document, document.inputs, given);
   const options = { revisionRef: run.flowRevisionRef, results: run.requestedResults };
   const start = () => starting.mutate(options, { onSuccess: (next) => next && onRun(next) });
   const footer = (
@@ -37,7 +37,9 @@ function ChangeInputs({
   );
   return (
     <Dialog title="Run with other inputs" footer={footer} onClose={onClose}>
-      <InputForm {...form} />
+      <div ref={ref}>
+        <InputForm {...form} />
+      </div>
       <ErrorNotice error={starting.error} />
     </Dialog>
   );

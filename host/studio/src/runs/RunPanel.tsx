@@ -32,9 +32,8 @@ interface FormProps extends RunPanelProps {
 function Form({ document, revisionRef, onRun, blocked, inputs, results, draft, onEdit }: FormProps) {
   const { href } = useProject();
   const navigate = useNavigate();
-  const { form, starting, setFaults } = useInputs(document, chosenPorts(document.inputs, inputs), draft);
+  const { form, starting, setFaults, ref } = useInputs(document, chosenPorts(document.inputs, inputs), draft);
   const saveDraft = useDraftSaver(document.flowKey);
-  const ref = useRef<HTMLDivElement>(null);
   const current = useRef(form.values);
   current.current = form.values;
 
@@ -52,10 +51,9 @@ function Form({ document, revisionRef, onRun, blocked, inputs, results, draft, o
   const start = (refresh: boolean) => {
     if (blocked || starting.isPending) return;
     saveDraft(form.values);
-    const toFault = () => ref.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
     starting.mutate(
       { revisionRef, refresh, results: results && [...results] },
-      { onSuccess: (runRef) => (runRef ? onRun(runRef) : requestAnimationFrame(toFault)) },
+      { onSuccess: (runRef) => runRef && onRun(runRef) },
     );
   };
   const onKeyDown = (event: KeyboardEvent) => {

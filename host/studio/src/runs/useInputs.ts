@@ -1,5 +1,5 @@
 // The values of a Flow's form: kept on the server as a draft, judged there, and run.
-import { useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { body, type Diagnostic, newCommandId, queryClient, Refusal, useProject, useProjectMutation } from "../api";
 import { isWithin, type Members, type Slot, slotKey, withBlanks } from "../values";
 import type { FlowDocument } from "./states";
@@ -10,7 +10,7 @@ const isAt = (fault: Diagnostic, key: string) => isWithin(fault, `/inputs/${key}
 const only = (values: Members, keep: (key: string) => boolean) =>
   Object.fromEntries(Object.entries(values).filter(([key]) => keep(key)));
 
-/** Starts a Run from values as a person writes them, and keeps each fault that belongs at a field. */
+/** Starts a Run from values as a person writes them. If some are refused, the first within `ref` gets the focus. */
 export function useInputs(document: FlowDocument, ports: readonly Slot[], initial: Members) {
   const [typed, setTyped] = useState(initial);
   const [faults, setFaults] = useState<Diagnostic[]>([]);
@@ -39,12 +39,17 @@ export function useInputs(document: FlowDocument, ports: readonly Slot[], initia
     },
     ["runs"],
   );
+  const ref = useRef<HTMLDivElement>(null);
+  const refusedAt = starting.isSuccess && !starting.data ? starting.submittedAt : 0;
+  useEffect(() => {
+    if (refusedAt) ref.current?.querySelector<HTMLElement>("[aria-invalid=true], [data-invalid=true]")?.focus();
+  }, [refusedAt]);
   const onChange = (next: Members, key: string) => {
     setTyped(next);
     setFaults((known) => known.filter((fault) => !isAt(fault, key)));
   };
   const form = { ports, values, onChange, diagnostics: faults, definitions: document.typeDefinitions };
-  return { form, starting, setFaults };
+  return { form, starting, setFaults, ref };
 }
 
 export const draftKey = (flowKey: string) => ["draft", flowKey];
