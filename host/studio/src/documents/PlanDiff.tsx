@@ -6,8 +6,8 @@ import type { Schemas } from "../api";
 import { Badge, count, Diagnostics, Prose, type Tone } from "../ui";
 import { SourceDiff } from "./SourceDiff";
 
-export type Plan = Schemas["Plan"];
-type Difference = Plan["diff"][number];
+export type Plan = Schemas["Plan"] | Schemas["FunctionPlan"];
+type Difference = Schemas["Difference"];
 
 const TONES: Record<Difference["change"], Tone> = {
   added: "success",
@@ -45,7 +45,9 @@ function brief(value: unknown): string {
 const isMove = ({ path }: Difference) => path.startsWith("/presentation/nodes/");
 
 function Place({ path }: { path: string }) {
-  const [first = "", ...rest] = path.split("/").filter((part) => !["", "inputBindings", "presentation"].includes(part));
+  const [first = "", ...rest] = path
+    .split("/")
+    .filter((part) => !["", "inputBindings", "presentation", "target"].includes(part));
   return (
     <span>
       {NOUNS[first] ?? first} <code>{rest.join(".")}</code>
@@ -62,7 +64,7 @@ export function Differences({ diff }: { diff: readonly Difference[] }) {
         .map((each, index) => (
           <li key={index} className="row">
             <Badge tone={TONES[each.change]}>{each.change}</Badge>
-            <Place path={each.path} />
+            <Place path={each.change === "renamed" ? each.path.replace(/[^/]*$/, "") : each.path} />
             <code className="grow truncate muted">
               {[each.before, each.after]
                 .filter((side) => side != null)
@@ -110,7 +112,12 @@ export function PlanDiff({ plan }: { plan: Partial<Plan> }) {
             <SourceDiff key={edit.file} name={edit.file} diff={edit.diff} />
           ))}
           {functions.map((each) => (
-            <SourceDiff key={each.functionKey} name={each.functionKey} diff={each.diff} />
+            <SourceDiff
+              key={each.functionKey}
+              name={each.functionKey}
+              diff={each.diff}
+              folded={sourceEdits.length > 0}
+            />
           ))}
         </Part>
       )}

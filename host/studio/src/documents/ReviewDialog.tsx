@@ -15,10 +15,9 @@ export function ReviewDialog({
   onApply(): Promise<unknown>;
   onClose(): void;
 }) {
-  const description =
-    plan.sourceEdits.length > 0
-      ? "This is written in Python, so saving also edits its source."
-      : "All of this is saved together, or none of it. Earlier revisions are kept.";
+  const description = plan.sourceEdits?.length
+    ? "This is written in Python, so saving also edits its source."
+    : "All of this is saved together, or none of it. Earlier revisions are kept.";
   return (
     <FormDialog wide title={title} description={description} action={action} onSubmit={onApply} onClose={onClose}>
       <PlanDiff plan={plan} />

@@ -1,5 +1,5 @@
 // A unified diff of a source file, with its line numbers.
-import { FileCode } from "lucide-react";
+import { ChevronRight } from "lucide-react";
 
 function* lines(diff: string) {
   let [before, after, inHunk] = [0, 0, false];
@@ -15,13 +15,13 @@ function* lines(diff: string) {
   }
 }
 
-export function SourceDiff({ name, diff }: { name: string; diff: string }) {
+export function SourceDiff({ name, diff, folded }: { name: string; diff: string; folded?: boolean }) {
   return (
-    <figure className="source-diff" aria-label={`Changes to ${name}`}>
-      <figcaption className="row">
-        <FileCode />
+    <details className="source-diff" open={!folded}>
+      <summary className="row">
+        <ChevronRight />
         <code>{name}</code>
-      </figcaption>
+      </summary>
       {[...lines(diff)].map((line, index) => (
         <div key={index} className={`source-line ${line.kind}`}>
           <span aria-hidden>{line.before}</span>
@@ -29,6 +29,6 @@ export function SourceDiff({ name, diff }: { name: string; diff: string }) {
           <code>{line.text}</code>
         </div>
       ))}
-    </figure>
+    </details>
   );
 }

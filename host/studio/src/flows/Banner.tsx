@@ -1,15 +1,16 @@
 // Why the Flow on the screen cannot be edited, and the ways on from there.
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import { Link, useSearchParams } from "react-router";
+import { useSearchParams } from "react-router";
 import { body, useProject } from "../api";
-import { readHistory, useListing } from "../documents";
+import { CopyDialog, readHistory, useListing } from "../documents";
 import { Button, count, Notice, Prose, toast, toastError } from "../ui";
 import { useRevisionLink } from "./links";
 import { useRestore } from "./saving";
+import { lacksSource } from "./state/draft";
 import { useDraft, useEditor } from "./state/editor";
 
-const LOOK_EVERY_MS = 5000;
+const LOOK_EVERY_MS = 3000;
 
 /** Notices when another tab, a script or a colleague saves this Flow. */
 function useFollowing() {
@@ -86,27 +87,41 @@ function Earlier() {
   );
 }
 
-function useNotice() {
-  const project = useProject();
+function Why() {
+  const { open, close, show } = useEditor();
   const release = useSearchParams()[0].get("package");
-  const { isHead, readOnly, diagnostics } = useDraft((state) => state.base);
+  const { isHead, readOnly, document, diagnostics } = useDraft((state) => state.base);
+  const isSourceless = useDraft(lacksSource);
   if (useDraft((state) => state.isStale)) return <Stale />;
   if (release) return <Notice tone="accent">This Flow belongs to the package {release}, and is read-only.</Notice>;
   if (!isHead) return <Earlier />;
+  if (diagnostics[0]) {
+    return (
+      <Notice
+        tone="warning"
+        actions={
+          <Button small onClick={() => show("problems")}>
+            Show the problems
+          </Button>
+        }
+      >
+        <strong>This Flow cannot run.</strong> <Prose text={diagnostics[0].message} />
+      </Notice>
+    );
+  }
   if (!readOnly) return null;
-  const [first] = diagnostics;
+  if (!isSourceless) return <Notice>You can read this Flow, but not change it.</Notice>;
+  const copy = () => open(<CopyDialog kind="flow" documentKey={document.flowKey} onClose={close} />);
   return (
     <Notice
-      tone="warning"
+      tone="accent"
       actions={
-        first && (
-          <Link className="button small" to={project.href("packages")}>
-            Packages
-          </Link>
-        )
+        <Button small onClick={copy}>
+          Edit a copy
+        </Button>
       }
     >
-      <strong>This Flow is read-only.</strong> <Prose text={first?.message ?? "copy it to make changes."} />
+      This Flow's Python source is not here, so you can only arrange and run it.
     </Notice>
   );
 }
@@ -115,7 +130,7 @@ export function Banner() {
   useFollowing();
   return (
     <div className="banner" role="status">
-      {useNotice()}
+      <Why />
     </div>
   );
 }

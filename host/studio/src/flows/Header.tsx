@@ -1,6 +1,6 @@
 // What stands beside the Flow's name: whether it is saved, and the buttons that save and run it.
 
-import { AppWindow, Copy, Ellipsis, FileCode, ListChecks, Play, Undo2 } from "lucide-react";
+import { AppWindow, Copy, Ellipsis, FileCode, ListChecks, PanelRight, Play, Undo2 } from "lucide-react";
 import { PublishDialog } from "../apps/PublishDialog";
 import { CopyDialog } from "../documents";
 import {
@@ -16,7 +16,7 @@ import {
   useShortcuts,
 } from "../ui";
 import { useSave } from "./saving";
-import { useDraft, useEditor, useReadOnly } from "./state/editor";
+import { useCanArrange, useDraft, useEditor, useReadOnly, useScreen } from "./state/editor";
 
 export function Status() {
   const { document, sourceFile } = useDraft((state) => state.base);
@@ -41,17 +41,18 @@ export function Status() {
 }
 
 export function Actions() {
-  const { draft, screen, open, close } = useEditor();
+  const { draft, screen, show, open, close } = useEditor();
   const { document, revisionRef } = useDraft((state) => state.base);
   const isChanged = useDraft((state) => state.edits.length > 0);
-  const editable = !useReadOnly();
+  const editable = useCanArrange();
+  const isPanelHidden = useScreen((state) => state.isPanelHidden);
   const canSave = editable && isChanged;
   const { save, isSaving } = useSave();
   useShortcuts({ "mod+s": () => editable && !isSaving && save() });
   useLeaveWarning(isChanged);
 
   const run = () => {
-    screen.setState({ tab: "run" });
+    show("run");
     if (canSave) void save();
   };
   const discard = (
@@ -66,6 +67,11 @@ export function Actions() {
   );
   return (
     <>
+      <IconButton
+        icon={PanelRight}
+        label={isPanelHidden ? "Show the panel" : "Hide the panel"}
+        onClick={() => screen.setState({ isPanelHidden: !isPanelHidden })}
+      />
       <Menu trigger={<IconButton icon={Ellipsis} label="More actions" />}>
         <MenuItem icon={ListChecks} disabled={!canSave} onSelect={() => save(true)}>
           Review the changes…

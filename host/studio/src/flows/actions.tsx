@@ -14,7 +14,7 @@ import { isReadOnly } from "./state/draft";
 import { useEditor } from "./state/editor";
 
 export function useActions() {
-  const { draft, board, open, close, attempt, showDetails } = useEditor();
+  const { draft, board, open, close, attempt, show } = useEditor();
   const { reveal, fit } = useSight();
   const project = useProject();
   const navigate = useNavigate();
@@ -52,7 +52,7 @@ export function useActions() {
     },
 
     goToDetails() {
-      showDetails();
+      show("details");
       requestAnimationFrame(() =>
         document.querySelector<HTMLElement>(".side-panel [role=tabpanel][data-state=active]")?.focus(),
       );

@@ -4,6 +4,7 @@ import { body, useProject } from "../api";
 import { ReviewDialog } from "../documents";
 import { Button, Dialog, ErrorNotice, toast, toastError } from "../ui";
 import { useRevisionLink } from "./links";
+import { withLiterals } from "./model/literals";
 import { useEditor } from "./state/editor";
 import * as server from "./state/server";
 
@@ -46,17 +47,14 @@ export function useSave() {
     try {
       const planned = await draft.plan(board.pins);
       if (!planned) return;
-      const { sourceEdits, affected, diagnostics } = planned.plan;
-      if (
-        mustReview ||
-        draft.store.getState().wasRebased ||
-        sourceEdits.length + affected.length + diagnostics.length > 0
-      ) {
+      const { sourceEdits = [], affected = [], diagnostics = [] } = planned.plan;
+      const { base, view, wasRebased } = draft.store.getState();
+      if (mustReview || wasRebased || sourceEdits.length + affected.length + diagnostics.length > 0) {
         open(
           <ReviewDialog
             title="Review the changes"
             action="Save"
-            plan={planned.plan}
+            plan={withLiterals(planned.plan, [base, view])}
             onApply={() => apply(planned)}
             onClose={close}
           />,
@@ -80,8 +78,10 @@ export function useRestore() {
     const { base, edits } = draft.store.getState();
     if (edits.length > 0) return toast("Save or discard your changes before you restore a revision.", "neutral");
     const read = (query = {}) => body(server.readView(project, base.document.flowKey, query));
-    const [head, { document }] = await Promise.all([read(), read({ revisionRef })]);
-    const planned = await server.plan(server.changeOf(project, head, [{ kind: "ReplaceFlow", document }]));
+    const [head, earlier] = await Promise.all([read(), read({ revisionRef })]);
+    const planned = await server.plan(
+      server.changeOf(project, head, [{ kind: "ReplaceFlow", document: earlier.document }]),
+    );
     const apply = async () => {
       await draft.apply(planned);
       toast("Restored as a new revision");
@@ -91,7 +91,7 @@ export function useRestore() {
       <ReviewDialog
         title="Restore this revision"
         action="Restore"
-        plan={planned.plan}
+        plan={withLiterals(planned.plan, [head, earlier])}
         onApply={apply}
         onClose={close}
       />,

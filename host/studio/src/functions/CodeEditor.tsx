@@ -41,6 +41,8 @@ export function CodeEditor({ source, readOnly, diagnostics, onChange, ref }: Cod
       EditorView.contentAttributes.of({ "aria-label": "Python source", tabindex: "0" }),
       EditorView.updateListener.of((update) => update.docChanged && changed(update.state.doc.toString())),
       EditorView.lineWrapping,
+      // The list of problems opens below, and must not hide the line being typed.
+      EditorView.scrollMargins.of(() => ({ bottom: 120 })),
       EditorState.readOnly.of(readOnly),
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, indentWithTab]),
       [lintGutter(), lineNumbers(), highlightActiveLine(), history(), theme],

@@ -24,7 +24,7 @@ const frame = EditorView.theme({
   "&": { height: "100%" },
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": { font: "var(--text-md) / 1.7 var(--font-mono)", fontVariantLigatures: "none" },
-  ".cm-content": { padding: "12px 0", caretColor: "var(--text)", outline: "none" },
+  ".cm-content": { padding: "12px 0 120px", caretColor: "var(--text)", outline: "none" },
   ".cm-gutters": { border: "none", background: "var(--surface)", color: "var(--muted)" },
   ".cm-lineNumbers .cm-gutterElement": { padding: "0 12px 0 4px" },
   ".cm-activeLine": { background: "none" },

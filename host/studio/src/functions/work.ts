@@ -3,7 +3,7 @@ import { api, body, newCommandId, type Project, queryClient, type Schemas } from
 import type { Plan } from "../documents";
 import { changeOf, readView } from "../flows/state/server";
 
-export type Saved = Schemas["FunctionView"];
+export type Saved = Schemas["DescribedFunction"];
 type FunctionChange = Schemas["FunctionChange"];
 
 export interface Work {
@@ -33,15 +33,12 @@ def calculate(
   return { functionKey, source };
 }
 
-/** The key is changed as a courtesy. If the source spells it in another way, the server says so. */
+/** The key and the name are changed as a courtesy. If the source spells them in another way, the server says so. */
 export function branchWork(saved: Saved, functionKey: string, node: Work["node"]): Work {
-  const declared = new RegExp(`(\\bkey\\s*=\\s*)(["'])${saved.descriptor.functionKey}\\2`);
-  return {
-    functionKey,
-    saved,
-    node,
-    source: saved.source.replace(declared, (_, before) => before + JSON.stringify(functionKey)),
-  };
+  const declared = new RegExp(`(\\bkey\\s*=\\s*)["']${saved.descriptor.functionKey}["'](.*?^def )\\w+`, "ms");
+  const rename = (_: string, before: string, between: string) =>
+    before + JSON.stringify(functionKey) + between + functionKey;
+  return { functionKey, saved, node, source: saved.source.replace(declared, rename) };
 }
 
 function functionChange({ scope }: Project, { functionKey, saved, node }: Work, source: string): FunctionChange {

@@ -5,7 +5,7 @@ import { Notice, type Tone } from "./Badge";
 
 /** A message of the server, whose names are between backticks. */
 export function Prose({ text }: { text: string }) {
-  const sentence = text.charAt(0).toUpperCase() + text.slice(1);
+  const sentence = text.replace(/^[a-z](?=[a-z]*[ ,:])/, (first) => first.toUpperCase());
   return sentence.split(/`([^`]*)`/).map((part, index) =>
     index % 2 ? (
       <code key={index} className="prose-code">

@@ -19,7 +19,7 @@ import { useActions } from "../actions";
 import { bindingTo } from "../model/cards";
 import { connect, exposeAsResult, feedFromNewInput } from "../model/commands";
 import { NEW_PORT } from "../model/types";
-import { type Editor, useBoard, useEditor, useReadOnly } from "../state/editor";
+import { type Editor, useBoard, useCanArrange, useEditor, useReadOnly } from "../state/editor";
 import type { BoardNode, FrameNode, LinkEdge } from "../state/elements";
 import { CardView } from "./CardView";
 import { Rejection } from "./Rejection";
@@ -87,8 +87,8 @@ function Surface({ viewport }: { viewport: Viewport }) {
       )}
       onEdgesChange={editor.board.changeEdges}
       onConnect={useCallback((connection: Connection) => link(editor, connection), [editor])}
-      onNodeClick={editor.showDetails}
-      nodesDraggable={!readOnly}
+      onNodeClick={useCallback(() => editor.screen.setState({ tab: "details" }), [editor])}
+      nodesDraggable={useCanArrange()}
       nodesConnectable={!readOnly}
       // The details of a card list its links, which is a far shorter way by keyboard.
       edgesFocusable={false}
@@ -110,7 +110,7 @@ function Surface({ viewport }: { viewport: Viewport }) {
 }
 
 export function Canvas() {
-  const { board } = useEditor();
+  const { board, draft } = useEditor();
   const actions = useActions();
   const flow = useReactFlow();
   const [viewport, setViewport] = useState<Viewport>();
@@ -119,9 +119,14 @@ export function Canvas() {
   // Known before the first render, so that a large Flow is never drawn from the wrong place.
   const measure = useCallback(
     (element: HTMLElement | null) => {
-      if (element) setViewport(firstViewport(board.store.getState().nodes, element.clientWidth, element.clientHeight));
+      if (element)
+        void draft
+          .settled()
+          .then(() =>
+            setViewport(firstViewport(board.store.getState().nodes, element.clientWidth, element.clientHeight)),
+          );
     },
-    [board],
+    [board, draft],
   );
   const doubleClick = (event: MouseEvent) => {
     const target = event.target as HTMLElement;

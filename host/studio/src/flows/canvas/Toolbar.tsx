@@ -5,7 +5,7 @@ import { use } from "react";
 import { Badge, Button, IconButton, mod, useShortcuts } from "../../ui";
 import { useActions } from "../actions";
 import { ShortcutsDialog } from "../dialogs/ShortcutsDialog";
-import { useDraft, useEditor, useReadOnly } from "../state/editor";
+import { useCanArrange, useDraft, useEditor, useReadOnly } from "../state/editor";
 import { RunContext } from "../state/run";
 import { useSight } from "./viewport";
 
@@ -28,9 +28,12 @@ export function Toolbar({ isEmpty }: { isEmpty: boolean }) {
   const flow = useReactFlow();
   const { fit } = useSight();
   const editable = !useReadOnly();
-  const canUndo = useDraft((state) => state.past.length > 0) && editable;
-  const canRedo = useDraft((state) => state.future.length > 0) && editable;
+  const movable = useCanArrange();
+  const canUndo = useDraft((state) => state.past.length > 0) && movable;
+  const canRedo = useDraft((state) => state.future.length > 0) && movable;
   const help = () => open(<ShortcutsDialog />);
+  // In the panel or a viewer, the key is meant for what has the focus there.
+  const remove = () => document.activeElement?.closest(".side-panel, .flow-viewer") || actions.remove();
   useShortcuts({
     a: editable && (() => actions.add()),
     "/": actions.find,
@@ -41,13 +44,13 @@ export function Toolbar({ isEmpty }: { isEmpty: boolean }) {
     "-": () => flow.zoomOut(),
     escape: () => screen.setState({ rejection: undefined }),
     f2: editable && actions.rename,
-    delete: editable && actions.remove,
-    backspace: editable && actions.remove,
+    delete: editable && remove,
+    backspace: editable && remove,
     "mod+a": () => board.select(board.store.getState().nodes.map((node) => node.id)),
     "mod+g": editable && actions.group,
-    "mod+z": editable && draft.undo,
-    "mod+shift+z": editable && draft.redo,
-    "mod+y": editable && draft.redo,
+    "mod+z": movable && draft.undo,
+    "mod+shift+z": movable && draft.redo,
+    "mod+y": movable && draft.redo,
   });
   return (
     <>
@@ -59,7 +62,7 @@ export function Toolbar({ isEmpty }: { isEmpty: boolean }) {
         <IconButton icon={Undo2} label="Undo" shortcut={mod("Z")} disabled={!canUndo} onClick={draft.undo} />
         <IconButton icon={Redo2} label="Redo" shortcut={mod("Shift+Z")} disabled={!canRedo} onClick={draft.redo} />
         <hr />
-        <IconButton icon={Network} label="Tidy the layout" disabled={!editable || isEmpty} onClick={actions.tidy} />
+        <IconButton icon={Network} label="Tidy the layout" disabled={!movable || isEmpty} onClick={actions.tidy} />
         <IconButton icon={Search} label="Find a Node" shortcut="/" onClick={actions.find} />
       </div>
       <div className="flow-bar sight">

@@ -16,7 +16,7 @@ const PADDING = 5;
 export const rowY = (row: number) => HEAD + PADDING + (row + 0.5) * ROW;
 
 export function sizeOf(card: Card) {
-  if (card.kind === "viewer") return { width: 380, height: 320 };
+  if (card.kind === "viewer") return { width: 440, height: 340 };
   const rows = card.inputs.length + card.results.length + (isStep(card) ? 0 : 1);
   return { width: isStep(card) ? 208 : 168, height: HEAD + 2 * PADDING + rows * ROW };
 }

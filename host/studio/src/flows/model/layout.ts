@@ -88,7 +88,8 @@ export function layOut(graph: Graph, known: (card: Card) => Position | undefined
   ends(graph, boxes);
   for (const card of cards.filter((each) => each.viewer)) {
     const [position, results] = [known(card), boxes.get(RESULTS) as Box];
-    const box = { ...(position ?? { x: results.x, y: results.y }), ...sizeOf(card) };
+    const size = sizeOf(card);
+    const box = { ...(position ?? { x: results.x + results.width - size.width, y: results.y }), ...size };
     boxes.set(card.id, position ? box : clearOf(boxes.values(), box));
   }
   return boxes;

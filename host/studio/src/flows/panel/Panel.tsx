@@ -19,11 +19,11 @@ function Running() {
   const base = useDraft((draft) => draft.base);
   const isChanged = useDraft((draft) => draft.edits.length > 0);
   const show = (run: string) => setQuery({ ...Object.fromEntries(query), run }, { replace: true, state });
-  const blocked = isChanged
-    ? "Save your changes to run them."
-    : base.document.results.length === 0
-      ? "The Flow needs a result before it can run."
-      : undefined;
+  const blocked = [
+    query.has("package") && "Place it in a Flow of this Project to run it.",
+    isChanged && "Save your changes to run them.",
+    base.document.results.length === 0 && "The Flow needs a result before it can run.",
+  ].find((reason) => reason !== false);
   return (
     <div className="side-section">
       <RunPanel
@@ -39,7 +39,7 @@ function Running() {
 }
 
 function Problems() {
-  const { showDetails } = useEditor();
+  const editor = useEditor();
   const { reveal } = useSight();
   const { document, diagnostics } = useDraft((draft) => draft.view);
   if (diagnostics.length === 0)
@@ -52,7 +52,7 @@ function Problems() {
     const place = placeOf(document, path);
     return (
       place && (
-        <Button small onClick={() => reveal(place.id).then(showDetails)}>
+        <Button small onClick={() => reveal(place.id).then(() => editor.show("details"))}>
           Show
         </Button>
       )
@@ -95,7 +95,7 @@ export function Panel() {
     { key: "history", label: "History", content: <History /> },
   ];
   return (
-    <aside className="side-panel" aria-label="Flow">
+    <aside className="side-panel" aria-label="Flow" hidden={useScreen((state) => state.isPanelHidden)}>
       <Tabs
         label="Panel"
         tabs={tabs}

@@ -41,7 +41,7 @@ export function StepDetails({ card }: { card: Card }) {
     <>
       <div className="side-section stack">
         <CardHeading card={card} />
-        {offer?.description && <p className="muted">{offer.description}</p>}
+        {offer?.description && offer.description !== offer.label && <p className="muted">{offer.description}</p>}
         {!offer && (
           <Notice tone="warning">
             What this runs is not available here, so it is read-only. Its connections and settings are kept.

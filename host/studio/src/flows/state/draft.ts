@@ -88,6 +88,7 @@ export function createDraft(project: Project, opened: FlowView) {
         set({ edits: next, view: after, past: [...past.slice(-MOST_UNDONE), { edits, view }], future: [] });
       }),
 
+    settled: () => last,
     undo: () => inTurn(() => travel("past", "future")),
     redo: () => inTurn(() => travel("future", "past")),
     discard: () => inTurn(async () => set(fresh(await readHead()))),
@@ -152,3 +153,9 @@ const wasSaved = ({ edits }: Entry) => edits.length === 1 && edits[0]?.[0]?.kind
 export type Draft = ReturnType<typeof createDraft>;
 
 export const isReadOnly = ({ base, isStale }: DraftState) => base.readOnly || !base.isHead || isStale;
+
+export const lacksSource = ({ base }: DraftState) => base.document.authoring.mode === "sdkLinked" && !base.sourceFile;
+
+/** Positions are not in a Flow's Python source, so they can be changed without it. */
+export const canArrange = (state: DraftState) =>
+  state.base.isHead && !state.isStale && (!state.base.readOnly || lacksSource(state));

@@ -5,12 +5,13 @@ import { type Diagnostic, type Project, Refusal } from "../../api";
 import { toastError } from "../../ui";
 import { type Command, type FlowView, type Place, placeOf } from "../model/types";
 import { type BoardState, createBoard } from "./board";
-import { createDraft, type DraftState, isReadOnly } from "./draft";
+import { canArrange, createDraft, type DraftState, isReadOnly } from "./draft";
 
 export type PanelTab = "details" | "run" | "problems" | "history";
 
 interface ScreenState {
   tab: PanelTab;
+  isPanelHidden?: boolean;
   dialog?: ReactElement;
   /** An edit that was turned down, to be explained where it was made. */
   rejection?: Place & { diagnostics: Diagnostic[]; isOnCanvas: boolean };
@@ -45,11 +46,16 @@ export function createEditor(project: Project, opened: FlowView, tab: PanelTab) 
     editAt,
     open: (dialog: ReactElement) => screen.setState({ dialog }),
     close: () => screen.setState({ dialog: undefined }),
-    showDetails: () => screen.setState({ tab: "details" }),
+    show: (tab: PanelTab) => screen.setState({ tab, isPanelHidden: false }),
 
     /** Edits, and shows a refusal itself: at `place` if there is one. Says whether the edit was made. */
-    async attempt(commands: Command[], place?: Place, isOnCanvas = false): Promise<boolean> {
-      if (commands.length === 0 || isReadOnly(draft.store.getState())) return false;
+    async attempt(wanted: Command[], place?: Place, isOnCanvas = false): Promise<boolean> {
+      const state = draft.store.getState();
+      const commands = wanted.filter(({ kind }) =>
+        kind === "SetPresentation" ? canArrange(state) : !isReadOnly(state),
+      );
+      if (commands.length < wanted.length) board.show(state.view);
+      if (commands.length === 0) return false;
       screen.setState({ rejection: undefined });
       try {
         await (place ? editAt(place, commands) : draft.edit(commands));
@@ -74,3 +80,4 @@ export const useBoard = <T>(pick: (state: BoardState) => T) => useStore(useEdito
 export const useScreen = <T>(pick: (state: ScreenState) => T) => useStore(useEditor().screen, pick);
 export const useDocument = () => useDraft((state) => state.view.document);
 export const useReadOnly = () => useDraft(isReadOnly);
+export const useCanArrange = () => useDraft(canArrange);

@@ -1,11 +1,10 @@
 // The requests by which a Flow is read and changed.
-import { api, body, newCommandId, type Project, queryClient } from "../../api";
-import type { Plan } from "../../documents";
+import { api, body, newCommandId, type Project, queryClient, type Schemas } from "../../api";
 import type { Command, FlowChange, FlowView } from "../model/types";
 
 export interface Planned {
   change: FlowChange;
-  plan: Plan;
+  plan: Schemas["Plan"];
 }
 
 export function readView(project: Project, flowKey: string, query: { revisionRef?: string; package?: string } = {}) {
