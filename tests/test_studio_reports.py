@@ -209,6 +209,13 @@ def test_a_report_is_written_from_nothing_with_a_pasted_table(studio, client, tm
     expect(page.get_by_text("Stale, since the Flow has changed")).to_be_visible()
     expect(page.get_by_role("combobox", name="again")).to_be_visible()
 
+    page.get_by_role("main").get_by_role("link", name="Reports").click()
+    button(page, "Actions for roof_loads").click()
+    page.get_by_role("menuitem", name="Copy").click()
+    button(page, "Copy").click()
+    expect(state(page)).to_contain_text("Saved")
+    assert paragraphs(client.open_report("roof_loads_copy").to_dict()) == paragraphs(saved)
+
 
 def test_what_is_typed_outlives_a_reload_and_a_save_from_elsewhere(studio, client):
     beam_report(client)
@@ -218,6 +225,7 @@ def test_what_is_typed_outlives_a_reload_and_a_save_from_elsewhere(studio, clien
     box(page, "Span").fill("26")
     page.reload()
     expect(box(page, "Span")).to_have_value("26")
+    type_after(page, "simply supported", " Still")
 
     other = client.open_report("beam")
     other.block("intro").replace("Theirs.")
@@ -227,11 +235,12 @@ def test_what_is_typed_outlives_a_reload_and_a_save_from_elsewhere(studio, clien
     page.keyboard.press("Control+s")
     expect(page.get_by_text("Span was also changed elsewhere, to 28 m")).to_be_visible()
     expect(box(page, "Span")).to_have_value("26")
+    page.keyboard.type(" mine.")
     button(page, "Keep mine").click()
     button(page, "I have checked it").click()
     save(page)
     saved = client.open_report("beam").to_dict()
-    mine = ["The beam is simply supported. Mine.", "It carries a floor. And a wall."]
+    mine = ["The beam is simply supported. Mine. Still mine.", "It carries a floor. And a wall."]
     assert (paragraphs(saved), saved["values"]["basis.span"]["value"]) == (["Theirs.", *mine, "A note."], 26)
 
     # A value that is being changed here stays, though its block is removed there.

@@ -75,7 +75,11 @@ impl Service {
             Some(_) => self.stored_report(access, key, revision_ref)?.1,
             None => ReportDocument::new(key.clone(), String::new()),
         };
-        let Drafted { document, mut commands, mut faults } = base.drafted(draft.document);
+        let read_only =
+            self.authorizer.authorize(access.principal(), access.project(), Permission::WriteReport).is_err();
+        // Working out the commands costs as much as saving, which a reader may not ask for.
+        let Drafted { document, mut commands, mut faults } =
+            base.drafted(draft.document, revision_ref.is_some() && !read_only);
         let (is_whole, mut connections) = (faults.is_empty(), BTreeMap::new());
         for connection in &document.flow_connections {
             let viewed = faults.note(self.view_connection(access, &document, connection));
@@ -92,10 +96,7 @@ impl Service {
             content_digest: document.content_digest(),
             standings: standings.into_iter().map(|(item, standing)| (item.pointer(), standing)).collect(),
             document: (revision_ref.is_none() && faults.is_empty()).then_some(document),
-            read_only: self
-                .authorizer
-                .authorize(access.principal(), access.project(), Permission::WriteReport)
-                .is_err(),
+            read_only,
             diagnostics: faults,
             commands,
             connections,

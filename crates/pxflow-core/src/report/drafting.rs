@@ -10,7 +10,7 @@ use crate::{Diagnostic, Faults};
 pub struct Drafted {
     /// What saving would make. With faults, as much of that as can be told.
     pub document: ReportDocument,
-    /// The edits that make it. None while there are faults.
+    /// The edits that make it, if they were asked for and there are no faults.
     pub commands: Vec<ReportCommand>,
     pub faults: Faults,
 }
@@ -32,11 +32,12 @@ impl Item {
 
 impl ReportDocument {
     /// Only what people write is taken from `draft`. Results and sign-offs are this revision's.
-    pub fn drafted(self, mut draft: Self) -> Drafted {
+    pub fn drafted(self, mut draft: Self, with_commands: bool) -> Drafted {
         draft.inherit(&self);
         let mut faults = draft.read_typed();
         faults.note(draft.check());
-        let revised = faults.is_empty().then(|| self.revised(&draft)).and_then(|it| faults.note(it));
+        let revised =
+            (with_commands && faults.is_empty()).then(|| self.revised(&draft)).and_then(|it| faults.note(it));
         let (document, commands) = revised.unwrap_or((draft, Vec::new()));
         Drafted { document, commands, faults }
     }

@@ -3,7 +3,7 @@ import "./workbench.css";
 import { Dialog as Radix } from "radix-ui";
 import { useState } from "react";
 import { Refusal, type Schemas, useProject } from "../api";
-import { Button, ErrorNotice, FormDialog, Modal, Notice } from "../ui";
+import { Button, ErrorNotice, FormDialog, Modal, Notice, useLeaveWarning } from "../ui";
 import { blankDraft, differ, draftOf, type ReportDocument } from "./draft/draft";
 import type { Declared } from "./draft/items";
 import { inWords } from "./draft/keys";
@@ -73,7 +73,9 @@ function Paper({ nodeKey, values, onApply, onClose }: PaperDialogProps) {
       setApplying({ error });
     }
   };
-  const leave = () => (differ(store.getState().draft, store.getState().base) ? setLeaving(true) : onClose());
+  const isChanged = useDesk(({ draft, base }) => differ(draft, base));
+  useLeaveWarning(isChanged);
+  const leave = () => (isChanged ? setLeaving(true) : onClose());
   return (
     <Modal className="rp-dialog" onClose={leave}>
       <div className="page-head">

@@ -54,9 +54,10 @@ export function merge(base: Draft, ours: Draft, theirs: Draft, isEcho = false) {
   const order = mergeOrder(base.order, ours.order, theirs.order);
   for (const { group, key, theirs: block } of conflicts) {
     if (group !== "blocks") continue;
+    // Theirs is the one that gets a new key, since ours may have the caret.
     const copy = newBlockKey("text");
-    Object.assign(blocks, { [copy]: blocks[key], [key]: block as Block });
-    order.splice(order.indexOf(key) + 1, 0, copy);
+    blocks[copy] = block as Block;
+    order.splice(order.indexOf(key), 0, copy);
   }
   const draft = { ...ours, about, blocks, items: { ...theirs.items, ...ours.items, ...items }, connections, order };
   // A value that one changed keeps a block, though the other removed that.

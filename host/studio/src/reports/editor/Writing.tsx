@@ -19,7 +19,7 @@ export function Writing({ hidden }: { hidden?: boolean }) {
   const toBody = (event: KeyboardEvent) => {
     if (event.key !== "Enter" || event.nativeEvent.isComposing) return;
     event.preventDefault();
-    editor?.commands.focus("start");
+    editor?.view.focus();
   };
   return (
     <div className="rp-paper rp-writing" hidden={hidden}>

@@ -41,6 +41,8 @@ function create(project: Project, store: DeskStore): Editor {
         store.setState({ asking: { for: "table", text: clipboard.getData("text/plain") } });
         return true;
       },
+      // Google Docs wraps all in a `b`, and undoes that with a style, which the content security policy blocks.
+      transformPastedHTML: (html) => html.replace(/<b [^>]*docs-internal-guid[^>]*>/, ""),
       handleDrop: (_, event) => takeFiles(event.dataTransfer),
     },
     onUpdate: ({ transaction }) => transaction.getMeta(FROM_DRAFT) || edit(store, () => readBlocks(editor)),

@@ -29,11 +29,8 @@ export function Frame({ view, name, pointer, details, children }: FrameProps) {
   const leave = ({ key, target, currentTarget }: KeyboardEvent) => {
     // A popover's keys arrive here too, though it lies elsewhere in the page.
     if (key !== "Escape" || !currentTarget.contains(target as Node)) return;
-    view.editor
-      .chain()
-      .setNodeSelection(view.getPos() ?? 0)
-      .focus()
-      .run();
+    view.editor.commands.setNodeSelection(view.getPos() ?? 0);
+    view.editor.view.focus();
   };
   return (
     <NodeViewWrapper className="rp-block" data-item={pointer} onPointerEnter={reach} onFocus={reach}>

@@ -14,7 +14,7 @@ export function RunStatus({ running: { isBusy, run, error } }: { running: Runnin
   return (
     <div className="stack tight" role="status">
       <div className="row">
-        <StateBadge state={run.state} />
+        <StateBadge state={run.state} awaitsApproval={run.awaitsApproval} />
         <Link className="grow small" to={project.href("runs", runRef)}>
           Open the Run
         </Link>

@@ -1,5 +1,5 @@
 // Runs a Report's connections, and follows each Run until its results have reached the Report or been refused.
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { api, body, newCommandId, type Project, type Schemas, useProject } from "../../api";
 import { refresh, save } from "../draft/server";
 import type { DeskStore } from "../draft/store";
@@ -29,11 +29,18 @@ async function readAgain(project: Project, { runRef }: Schemas["Run"]) {
 export function useRunning(store: DeskStore) {
   const project = useProject();
   const [running, setRunning] = useState<Record<string, Running>>({});
+  const isShown = useRef(true);
+  useEffect(() => {
+    isShown.current = true;
+    return () => {
+      isShown.current = false;
+    };
+  }, []);
   const note = (key: string, state: Running) => setRunning((all) => ({ ...all, [key]: state }));
   const runOne = async (key: string, revisionRef: string) => {
     try {
       let run = await start(project, store.getState().draft.key, revisionRef, key);
-      while (run?.projection?.state === "pending") {
+      while (isShown.current && run?.projection?.state === "pending") {
         note(key, { isBusy: true, run });
         run = await readAgain(project, run);
       }
