@@ -67,4 +67,5 @@ def editing(_: Path, __: Path) -> Findings:
     large = _chain(client, 10 * NODES, 50)
     few, many = (_median_ms(lambda n, flow=flow: edit(flow, n)) for flow in (key, large))
     yield f"Plan and apply take {few:.1f} ms on {NODES:,} Nodes, and {many:.0f} ms on {10 * NODES:,}."
-    yield f"A search takes {searches[0]:.2f} ms among {NODES:,} Functions, and {searches[1]:.2f} ms among {10 * NODES:,}."
+    few, many = searches
+    yield f"A search takes {few:.2f} ms among {NODES:,} Functions, and {many:.2f} ms among {10 * NODES:,}."

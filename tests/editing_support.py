@@ -137,3 +137,9 @@ def shown(client, key="review"):
 def outcomes(plan):
     """For each affected Flow and Report, why it is not updated, or None."""
     return {one["key"]: one.get("notUpdated") for one in plan.affected}
+
+
+def module(key, parameters, body, options=""):
+    """The source of a small Function, whose result is a float."""
+    heading = f'@px.function(key="{key}"{options})\ndef {key}({parameters}) -> float:'
+    return f"from pipelinexlab import px\n\n{heading}\n    return {body}\n"

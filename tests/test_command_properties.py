@@ -1,4 +1,4 @@
-"""Seeded series of Flow commands, sensible and not: what is accepted is valid, and what is refused changes nothing."""
+"""Seeded series of Flow commands: what is accepted is valid, and what is refused changes nothing."""
 
 import os
 import random

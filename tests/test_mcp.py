@@ -13,11 +13,12 @@ from editing_support import (
     build_girder,
     change,
     command,
+    connect,
     connected_report,
     create,
     girder_commands,
     literal,
-    connect,
+    module,
     scope,
     write_function,
 )
@@ -317,7 +318,7 @@ def test_an_assistants_code_gets_what_is_granted_to_its_key_only_once_a_person_a
     home, client, assistant
 ):
     World(home, client)
-    source = 'from pipelinexlab import px\n@px.function(key="mark", capabilities=["fs.write:world"])\ndef mark() -> int:\n    return 1\n'
+    source = module("mark", "", "1", ', capabilities=["fs.write:world"]')
     edit = {
         "scope": scope(client),
         "commands": [command("CreateProjectFunction", draft=draft("mark", source))],

@@ -1,9 +1,8 @@
 """Commands on an SDK-linked Flow become edits of its Python file, which must then give the planned Flow."""
 
 import difflib
-import os
-import random
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -16,75 +15,20 @@ from editing_support import (
     connect,
     given,
     literal,
+    module,
     outcomes,
     rename,
     result_of,
     run_head,
-    viewer,
     write_function,
 )
+from source_support import SCRIPT, assert_in_step, edits, saved_script
 from support import project, refusal, write
-
-from pipelinexlab import px
-
-SCRIPT = """\
-# Girder check, for the 교량 job.
-from typing import Annotated
-
-from pipelinexlab import px
-
-DIVISOR = 16 / 2  # simply supported
-
-
-@px.function(key="moment")
-def moment(span: Annotated[float, px.input(unit="m")], load: float = 35.0) -> float:
-    return load * span**2 / DIVISOR
-
-
-@px.function(key="scale")
-def scale(x: float, factor: float = 2.0) -> float:
-    return x * factor
-
-
-flow = px.Flow("girder", label="Girder")
-span = flow.input("span", float,   description="Clear span",  unit="m")  # from the drawing
-# The governing effect.
-effect = flow.node("effect", moment)
-flow.connect(span, effect.inputs.span)
-flow.result("out", effect.results.result)  # for the report
-
-if __name__ == "__main__":
-    client = px.Client(project="PROJECT")
-    run = client.run(flow, span=24.0)
-    print(run.wait().results.out)
-"""
 
 
 @pytest.fixture
 def script(client, home):
-    def save(text=SCRIPT, name="girder.py"):
-        path = Path(name)
-        path.write_bytes(text.replace("PROJECT", client.project).encode())
-        home.python(path)
-        return path
-
-    return save
-
-
-def edits(plan):
-    return [line for one in plan.source_edits for line in one["diff"].splitlines()[2:] if line[0] in "+-"]
-
-
-def assert_in_step(client, home, path, key="girder"):
-    """Running the file saves nothing new."""
-    before = client.flow_history(key)
-    printed = home.python(path).stdout
-    assert client.flow_history(key) == before
-    return printed
-
-
-def target_of(client, key):
-    return client.describe_function(key).target
+    return partial(saved_script, client, home)
 
 
 def test_a_change_adds_its_lines_and_leaves_every_other_byte(client, home, script):
@@ -167,7 +111,7 @@ def test_a_new_version_replaces_only_what_its_author_changed(client, home, scrip
 
 def test_a_function_from_elsewhere_is_written_into_the_file_that_places_it(client, home, script):
     path = script()
-    half = 'from pipelinexlab import px\n\n@px.function(key="half")\ndef half(x: float) -> float:\n    return x / 2\n'
+    half = module("half", "x: float", "x / 2")
     node = add_node("halved", write_function(client, "half", half), x=result_of("effect"))
     change(client, "girder", node, command("UpdateFlowResult", portKey="out", source=result_of("halved")))
     assert path.read_text().count("import px") == 1
@@ -292,7 +236,8 @@ def test_a_helper_that_another_function_uses_is_not_changed_behind_its_back(clie
 
 
 def test_a_functions_source_has_what_changes_its_constants_and_none_of_the_wiring(client, script):
-    table = 'F = {"d": 1}\nF.update(d=8)\n\n\nclass Spare:\n    effect: float\n\n\nDIVISOR = [F[span] for span in F if Spare][0]'
+    table = 'F = {"d": 1}\nF.update(d=8)\n\n\nclass Spare:\n    effect: float\n'
+    table += "DIVISOR = [F[span] for span in F if Spare][0]"
     script(SCRIPT.replace("DIVISOR = 16 / 2", table))
     described = client.describe_function("moment")
     assert described.is_whole and "F.update(d=8)" in described.source and "px.Flow" not in described.source
@@ -302,7 +247,7 @@ def test_placing_a_function_never_overwrites_the_files_own_unsaved_one(client, s
     path = script()
     before, other = (
         path.read_text(),
-        'from pipelinexlab import px\n@px.function(key="scale")\ndef scale(x: float) -> float:\n    return x\n',
+        module("scale", "x: float", "x"),
     )
     node = add_node("scaled", write_function(client, "scale", other), x=result_of("effect"))
     assert (refusal(change, client, "girder", node).code, path.read_text()) == (
@@ -343,110 +288,9 @@ def test_a_flow_with_no_file_here_is_changed_only_as_a_copy(client, home):
     assert run_head(client, "own", span=24.0) == 720
 
 
-STYLES = {
-    "plain": SCRIPT,
-    "nested": SCRIPT.split("span = flow.input")[0]
-    + """\
-flow.result(  # for the report
-    "out",
-    flow.node(
-        "effect",  # The governing effect.
-        moment,
-        inputs={
-            "span": flow.input("span", float, unit="m"),  # from the drawing
-        },
-    ),
-)
-if __name__ == "__main__":
-    px.Client(project="PROJECT").save(flow)
-""",
-    "function": SCRIPT.split("flow = px.Flow")[0]
-    + """\
-def build():
-    made = px.Flow(key="girder")
-    made.node("effect", moment, {"span": made.input("span", float, unit="m")})  # from the drawing
-    return made
-
-flow = build()
-if __name__ == "__main__":
-    px.Client(project="PROJECT").save(flow)
-""",
-}
-
-
-def some_commands(chance, document, scale):
-    """Those of one small, valid change."""
-    fresh = chance.choice(["a", "b", "lambda", "scale", "sum", "x"]) + chance.choice(
-        ["", f"_{chance.randrange(99)}"]
-    )
-    nodes = [node["nodeKey"] for node in document["nodes"] if node["target"]["functionKey"] != "constant"]
-    scales = [node["nodeKey"] for node in document["nodes"] if node["target"] == scale]
-    node, results = chance.choice(nodes), [one["portKey"] for one in document["results"]]
-    feeds = [
-        literal(chance.random()),
-        result_of("effect"),
-        *(
-            given(one["portKey"])
-            for one in document["inputs"]
-            if "unit" not in one and one["type"]["kind"] == "float64"
-        ),
-    ]
-    kinds = [{"kind": kind} for kind in ("float64", "float64", "date", "decimal", "artifact")] + [
-        {"kind": "list", "item": {"kind": "enum", "values": ["a", "b'"]}}
-    ]
-    options = [
-        [add_input(fresh, chance.choice(kinds), nullable=chance.random() < 0.2)],
-        [add_node(fresh, scale), connect(fresh, "x", chance.choice(feeds))],
-        [add_result(fresh, result_of(node), description=chance.choice(["", "é\n"]))],
-        [command("AddGroup", group={"groupKey": fresh, "label": "G", "members": [node]})],
-        [command("SetFlowMetadata", description=fresh)],
-    ]
-    for other in chance.sample(scales, min(1, len(scales))):
-        options += [[connect(other, port, chance.choice(feeds))] for port in ("x", "factor")]
-        options += [
-            [command("RemoveNode", nodeKey=other)],
-            [rename("node", other, fresh)],
-            [command("DisconnectInput", nodeKey=other, portKey="factor")],
-        ]
-    for result in chance.sample(results, min(1, len(results))):
-        options += [
-            [viewer(fresh, result)],
-            [rename("flowResult", result, fresh)],
-            [command("RemoveFlowResult", portKey=result)],
-            [command("UpdateFlowResult", portKey=result, source=result_of(node))],
-        ]
-    options += [[command("RemoveGroup", groupKey=one["groupKey"])] for one in document["groups"][:1]]
-    options += [[command("RemoveFlowInput", portKey=one["portKey"])] for one in document["inputs"][1:2]]
-    return chance.choice(options)
-
-
-@pytest.mark.parametrize("style", STYLES)
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PXLAB_TEST_SEEDS", 1))))
-def test_any_valid_change_can_be_written_into_plain_source_and_keeps_its_comments(
-    client, home, script, style, seed
-):
-    path, chance, applied = (
-        script(STYLES[style].split("    run = ")[0] + "    client.save(flow)\n" * (style == "plain")),
-        random.Random(f"{style}{seed}"),
-        0,
-    )
-    write_function(
-        client,
-        "scale",
-        'from pipelinexlab import px\n@px.function(key="scale")\ndef scale(x: float, factor: float = 2.0) -> float:\n    return x * factor\n',
-    )
-    comments = {line.partition("#")[2] for line in path.read_text().splitlines()}
-    for _ in range(30):
-        commands = some_commands(chance, client.get_flow("girder").to_dict(), target_of(client, "scale"))
-        try:
-            change(client, "girder", *commands)
-            applied += 1
-        except px.Error as error:
-            assert error.code not in ("PX_SOURCE_NOT_EDITABLE", "PX_FUNCTION_FAILED", "PX_STALE_REVISION"), (
-                commands,
-                error.diagnostics,
-                path.read_text(),
-            )
-    assert applied > 15
-    assert comments <= {line.partition("#")[2] for line in path.read_text().splitlines()}
-    assert_in_step(client, home, path)
+def test_a_literal_is_written_as_its_author_spelt_it_and_shown_in_the_diff(client, script):
+    path = script()
+    change(client, "girder", connect("effect", "span", literal("12000 mm")))
+    assert 'inputs={"span": "12000 mm"}' in path.read_text()
+    [one] = client.plan_flow_change("girder", [connect("effect", "span", literal(6))]).diff
+    assert (one["before"]["value"], one["after"]["value"]) == (12, 6)

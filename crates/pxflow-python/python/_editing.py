@@ -89,7 +89,7 @@ class Editing(ABC):
         return SavedFlow(applied["newRevisionRef"], applied["newGeneration"])
 
     def search_functions(self, query: str = "") -> list[FunctionSummary]:
-        """The Project's Functions whose key, label or description has a word that begins with each of these."""
+        """The Project's Functions in whose key, label or description a word begins with each of these."""
         found: list[FunctionSummary] = []
         while True:
             page = self._ask(

@@ -68,7 +68,7 @@ class Plan:
 
     @property
     def affected(self) -> list[Json]:
-        """The other Flows and Reports, each with its `newRevisionRef` or the reason that it is `notUpdated`."""
+        """The other Flows and Reports, each with its `newRevisionRef` or why it is `notUpdated`."""
         return self._listed("affected")
 
     @property

@@ -2,11 +2,14 @@
 //!
 //! The sandbox's editor turns one of these into another, and the edited source must then give the second.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use pxflow_core::flow::{Binding, FlowDocument, NodeTarget, Source};
+use pxflow_core::change::{Diff, Difference};
+use pxflow_core::flow::{Binding, FlowDocument, NodeTarget, Renames, Source};
 use pxflow_core::port::Port;
 use pxflow_core::{Digest, PortKey, json};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::resolving::Resolved;
@@ -27,6 +30,34 @@ fn text(optional: &Option<String>) -> Option<&str> {
 impl Resolved {
     pub fn meaning(&self, replaced: &Replaced) -> Value {
         self.meaning_as(&self.flow, replaced)
+    }
+
+    /// Each constant's target in it has its `value`, which says more than a digest.
+    pub fn diff_from(&self, before: Option<&Self>, renames: &Renames) -> Vec<Difference> {
+        let mut diff = Diff::of_flows(before.map(|it| it.flow.document()), &self.flow, renames);
+        let values =
+            LazyCell::new(|| {
+                let pinned =
+                    before.into_iter().chain([self]).flat_map(|it| it.flow.nodes.iter().zip(&it.targets));
+                HashMap::<_, _>::from_iter(pinned.filter_map(|(node, target)| {
+                    Some((&node.target, &target.as_ref()?.constant()?["value"]))
+                }))
+            });
+        for shown in diff.iter_mut().flat_map(|it| it.before.iter_mut().chain(&mut it.after)) {
+            let target = if shown.get("nodeKey").is_some() && shown.get("target").is_some() {
+                &mut shown["target"]
+            } else {
+                shown
+            };
+            if let Some(value) = NodeTarget::deserialize(&*target)
+                .ok()
+                .filter(NodeTarget::is_constant)
+                .and_then(|it| values.get(&it).copied())
+            {
+                target["value"] = value.clone();
+            }
+        }
+        diff
     }
 
     /// `document` is this one's, but perhaps for some keys.

@@ -7,7 +7,7 @@ mod source;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use pxflow_core::change::{Actor, Affected, Diff, FunctionCommand, Impact, Kind, Stage, Surface};
+use pxflow_core::change::{Actor, Affected, FunctionCommand, Impact, Kind, Stage, Surface};
 use pxflow_core::flow::{FlowChange, Renames};
 use pxflow_core::{Code, Diagnostic, Digest, Faults, FlowKey, json};
 use tokio::task::block_in_place;
@@ -224,7 +224,7 @@ impl<'a> Planner<'a> {
         impact.functions.extend(self.functions.iter().map(|it| it.edit.clone()));
         for Revised { planned, renames, head, through, .. } in &self.revised {
             let flow = &planned.resolved.flow;
-            let diff = Diff::of_flows(head.as_ref().map(|it| it.resolved.flow.document()), flow, renames);
+            let diff = planned.resolved.diff_from(head.as_ref().map(|it| &*it.resolved), renames);
             impact.diagnostics.extend(
                 self.obstacles(&planned.resolved).into_iter().map(|it| it.param("flowKey", &flow.flow_key)),
             );

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use pxflow_core::change::Diff;
-use pxflow_core::flow::{AuthoringMode, FlowDocument, NodeTarget, SaveFlow};
+use pxflow_core::flow::{AuthoringMode, Feed, FlowCommand, FlowDocument, NodeTarget, SaveFlow};
 use pxflow_core::{Code, Diagnostic, Faults, FlowKey};
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
@@ -50,7 +50,9 @@ impl Planner<'_> {
         }
         let link = flow.link.as_ref().ok_or_else(|| no_source(&flow.key))?;
         if pass == Pass::Edit {
-            let survey = self.edit(link, head, &revised).await?;
+            let survey = self
+                .edit(link, head, &revised, flow.change.as_ref().map_or(&[], |it| &it.0.commands))
+                .await?;
             self.has_new_code |= survey.has_new_code;
             surveys.insert(flow.key.clone(), survey);
             return Ok(revised);
@@ -96,7 +98,13 @@ impl Planner<'_> {
         )
     }
 
-    async fn edit(&mut self, link: &Link, head: &Head, revised: &Revised) -> Result<Survey, Faults> {
+    async fn edit(
+        &mut self,
+        link: &Link,
+        head: &Head,
+        revised: &Revised,
+        commands: &[FlowCommand],
+    ) -> Result<Survey, Faults> {
         let (before, after, unchanged) = (&head.resolved, &revised.planned.resolved, Replaced::new());
         let mut functions = BTreeMap::new();
         let mut seen: HashSet<_> = before.flow.nodes.iter().map(|node| &node.target).collect();
@@ -115,7 +123,7 @@ impl Planner<'_> {
             .iter()
             .for_each(|(kind, old, new)| renames[json!(kind).as_str().unwrap_or_default()][old] = new.into());
         let flow = &after.flow;
-        let change = json!({
+        let mut change = json!({
             "before": before.meaning_as(&revised.renames.applied_to(&before.flow), &unchanged),
             "after": after.meaning(&unchanged),
             "order": {
@@ -126,6 +134,7 @@ impl Planner<'_> {
             "renames": renames,
             "functions": functions,
         });
+        keep_spellings(&mut change, commands);
         let edited = self.evaluator.edit(link, change, &mut self.edits).await;
         // A file that has moved on is the likelier cause of whatever else went wrong.
         let surveyed = match &edited {
@@ -145,5 +154,23 @@ impl Planner<'_> {
                 .into());
         }
         edited
+    }
+}
+
+/// A person who wrote `"205 GPa"` should find that in the file, and not what it comes to in the port's unit.
+fn keep_spellings(change: &mut Value, commands: &[FlowCommand]) {
+    let connected = commands.iter().filter_map(|command| match command {
+        FlowCommand::ConnectInput { node_key, port_key, binding } => Some(((node_key, port_key), binding)),
+        _ => None,
+    });
+    for ((node, port), binding) in BTreeMap::from_iter(connected) {
+        let [before, after] = ["before", "after"].map(|side| format!("/{side}/nodes/{node}/bindings/{port}"));
+        if let Feed::Literal { value: Value::String(text) } = binding
+            && text.contains(char::is_alphabetic)
+            && change.pointer(&before) != change.pointer(&after)
+            && let Some(literal) = change.pointer_mut(&after).filter(|it| it["kind"] == "literal")
+        {
+            (literal["value"], literal["type"]) = (text.as_str().into(), "string".into());
+        }
     }
 }

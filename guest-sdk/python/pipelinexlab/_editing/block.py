@@ -136,7 +136,7 @@ class Block:
         return self.find(method, key)[1]
 
     def not_plain(self, what: str, location: str) -> Error:
-        message = f"{what} is made in a loop, a condition or a helper, or its key is computed, so it cannot be edited safely"
+        message = f"{what} is made in a loop, a condition or a helper, or has a computed key"
         return refusal(
             "PX_SOURCE_NOT_EDITABLE", message, help="make this change in the file itself", location=location
         )
@@ -210,7 +210,7 @@ class Block:
         return key_of(call) if call else (name := string(node)) and _keys.derive(name)
 
     def hoist_from(self, node: ast.AST) -> bool:
-        """Gives one declaration that is nested in `node` a statement of its own. Returns whether there was one."""
+        """Gives a declaration inside `node` a statement of its own. Returns whether there was one."""
         inner = next(
             (one for one in _certain(node) if isinstance(one, ast.Call) and self.method(one) and key_of(one)),
             None,

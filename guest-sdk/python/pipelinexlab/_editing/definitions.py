@@ -1,4 +1,4 @@
-"""A Function among the top-level statements of a file: the excerpt that it needs, and merging a new one in."""
+"""A Function in a file: the excerpt of the statements that it needs, and merging a new one in."""
 
 from __future__ import annotations
 
@@ -139,7 +139,7 @@ def _refuse_if_shared(file: File, statement: ast.stmt, key: str, rewritten: Coll
 
 
 def merge(file: File, draft: File, key: str, line: int, rewritten: Collection[str]) -> str:
-    """Makes the file define the Function as `draft` does, above `line` if it is new. Returns its Python name."""
+    """Makes the file define the Function as `draft` does, above `line` if it is new. Returns its name."""
     new = definition(draft, key)
     if new is None:
         raise draft.refuse(
@@ -153,7 +153,7 @@ def merge(file: File, draft: File, key: str, line: int, rewritten: Collection[st
     anchor = next(
         index
         for index, one in enumerate(file.tree.body)
-        if one is old or not old and (one.end_lineno or 0) >= line
+        if one is old or (not old and (one.end_lineno or 0) >= line)
     ) - len(file.tree.body)
     for statement in draft.tree.body:
         text, names = draft.paragraph(statement), bound(statement)
@@ -163,11 +163,8 @@ def merge(file: File, draft: File, key: str, line: int, rewritten: Collection[st
         elif (
             statement is new
             or _is_guard(statement)
-            or string(getattr(statement, "value", None))
-            and isinstance(statement, ast.Expr)
-        ):
-            continue
-        elif any(file.paragraph(one) == text for one in file.tree.body):
+            or (string(getattr(statement, "value", None)) and isinstance(statement, ast.Expr))
+        ) or any(file.paragraph(one) == text for one in file.tree.body):
             continue
         elif len(rivals) == 1 and names <= own:
             if ast.dump(rivals[0]) != ast.dump(statement):

@@ -29,7 +29,7 @@ class FlowEdit:
     def _changed(self, method: str) -> Iterator[tuple[str, Json, Json]]:
         """A part that is new was empty."""
         before, after = self._before[f"{method}s"], self._after[f"{method}s"]
-        keys = (key for key in self._order.get(f"{method}s", after) if key in after)
+        keys = (key for key in self._order.get(f"{method}s") or after if key in after)
         return ((key, before.get(key, {}), after[key]) for key in keys if before.get(key) != after[key])
 
     def write(self) -> None:
@@ -188,7 +188,7 @@ class FlowEdit:
         self._block.add(text, WIRING)
 
     def _members(self, method: str, key: str, member: str, old: list[str], new: list[str]) -> bool:
-        """Edits a plain list item by item, which keeps its variables and comments. Returns whether it could."""
+        """Edits a plain list item by item, to keep its variables and comments. Returns whether it could."""
 
         def written() -> ast.expr | None:
             return argument(self._block.call(method, key), member, 1)
@@ -202,7 +202,8 @@ class FlowEdit:
         if method == "viewer" and kept + added != new:
             return False
         for one in (*(one for one in old if one not in new), *added):
-            assert isinstance(listed := written(), ast.List)
+            listed = written()
+            assert isinstance(listed, ast.List)
             if one in added:
                 self._file.append_item(listed, self._spelling.value(one))
             else:

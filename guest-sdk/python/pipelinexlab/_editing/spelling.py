@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import json
 import keyword
 from collections.abc import Callable
@@ -81,7 +82,7 @@ class Spelling:
         key = target.get("functionKey") or target["componentKey"]
         if target["kind"] != "projectFunction":
             found = self._find(lambda value: isinstance(value, Installed) and value._target == target)
-            help = f"write its stub with `pxlab package stubs {target['packageKey']}`, and import `{key}` from that"
+            help = f"import `{key}` from the stub that `pxlab package stubs {target['packageKey']}` writes"
             return self._required(found, f"`{key}` of the package {target['packageKey']}", help)
         return self._required(self.function(key), f"the Function `{key}`", "define or import it there")
 
@@ -103,7 +104,7 @@ class Spelling:
             key = type["recordKey"]
             found = self._find(
                 lambda value: (
-                    isinstance(value, object.__class__)
+                    isinstance(value, builtins.type)
                     and getattr(vars(value).get("__px_declared__"), "key", None) == key
                 )
             )

@@ -7,6 +7,7 @@ import { Button, Dialog, ErrorNotice, FormDialog, Menu, MenuItem, toastError } f
 import { InputForm, type Members } from "../values";
 import type { FlowDocument, Run } from "./states";
 import { useInputs } from "./useInputs";
+import { glimpse } from "./useRun";
 
 const inputsOf = (project: Project, runRef: string) =>
   body(project.api.GET("/runs/{runRef}/inputs", { params: { path: { runRef } } }));
@@ -22,8 +23,8 @@ function ChangeInputs({
   given,
   onRun,
   onClose,
-}: AgainProps & { given: Members; onRun(run: Run): void; onClose(): void }) {
-  const { form, starting } = useInputs(document, document.inputs, given);
+}: AgainProps & { given: Members; onRun(runRef: string): void; onClose(): void }) {
+  const { form, starting, ref } = useInputs(document, document.inputs, given);
   const options = { revisionRef: run.flowRevisionRef, results: run.requestedResults };
   const start = () => starting.mutate(options, { onSuccess: (next) => next && onRun(next) });
   const footer = (
@@ -36,7 +37,9 @@ function ChangeInputs({
   );
   return (
     <Dialog title="Run with other inputs" footer={footer} onClose={onClose}>
-      <InputForm {...form} />
+      <div ref={ref}>
+        <InputForm {...form} />
+      </div>
       <ErrorNotice error={starting.error} />
     </Dialog>
   );
@@ -46,14 +49,15 @@ export function RunAgain({ run, document }: AgainProps) {
   const { href } = useProject();
   const navigate = useNavigate();
   const [toConfirm, confirm] = useState<{ refresh: boolean }>();
-  const show = (next: Run) => navigate(href("runs", next.runRef));
+  const show = (runRef: string) => navigate(href("runs", runRef));
   const reading = useProjectMutation((project) => inputsOf(project, run.runRef));
   const again = useProjectMutation(
     async (project, { refresh }: { refresh: boolean }) => {
       const target = { scope: project.scope, flowKey: run.flowKey, revisionRef: run.flowRevisionRef };
       const inputs = await inputsOf(project, run.runRef);
       const command = { commandId: newCommandId(), target, inputs, requestedResults: run.requestedResults, refresh };
-      show(await body(api.POST("/v1/runs", { body: { ...command, reason: "user" } })));
+      const next = await body(api.POST("/v1/runs", { body: { ...command, reason: "user" } }));
+      show(await glimpse(project, next.runRef));
     },
     ["runs"],
   );
