@@ -30,7 +30,15 @@ impl Ours {
             let python = Python::open(&self.sandbox, Kind::Core, &|_| {}).await?;
             let file = flows.file_name().unwrap_or_default().to_string_lossy();
             let declared = returned(
-                python.describe(&flows.with_file_name(""), &file, Some("one_node"), "benchmark", &[]).await,
+                python
+                    .evaluate(
+                        &flows.with_file_name(""),
+                        "describe",
+                        serde_json::json!({"file": file, "flowKey": "one_node"}),
+                        "benchmark",
+                        &[],
+                    )
+                    .await,
             )?;
             let program = returned(python.compile(&Draft::materialize(&declared.json)?.functions[0]).await)?;
             Ok((python, program))

@@ -19,20 +19,22 @@ use crate::runs::mint;
 use crate::saving::MAX_SAVE_TRIES;
 use crate::service::now;
 
+type Parts<'a> = (&'a Project, Surface, &'a [FunctionCommand], &'a [FlowChange]);
+
 /// A change to a Flow, or to Functions.
 pub trait Change: Serialize + Sync {
     type Plan: Clone + Serialize + DeserializeOwned + Send + 'static;
 
-    fn parts(&self) -> Result<(&Project, Surface, &[FunctionCommand], &[FlowChange]), Diagnostic>;
+    fn parts(&self) -> Result<Parts<'_>, Diagnostic>;
 
-    #[doc(hidden)]
-    fn plan(&self, plan: FunctionPlan, heads: &dyn Fn(&FlowChange) -> (Digest, u64)) -> Self::Plan;
+    /// `next` gives the revision and the generation that a Flow would have.
+    fn plan(&self, plan: FunctionPlan, next: &dyn Fn(&FlowChange) -> (Digest, u64)) -> Self::Plan;
 }
 
 impl Change for FlowChange {
     type Plan = Plan;
 
-    fn parts(&self) -> Result<(&Project, Surface, &[FunctionCommand], &[FlowChange]), Diagnostic> {
+    fn parts(&self) -> Result<Parts<'_>, Diagnostic> {
         Ok((self.project()?, self.origin, &[], std::slice::from_ref(self)))
     }
 
@@ -49,7 +51,7 @@ impl Change for FlowChange {
 impl Change for FunctionChange {
     type Plan = FunctionPlan;
 
-    fn parts(&self) -> Result<(&Project, Surface, &[FunctionCommand], &[FlowChange]), Diagnostic> {
+    fn parts(&self) -> Result<Parts<'_>, Diagnostic> {
         Ok((self.scope.project("Function")?, self.origin, &self.commands, &self.flow_changes))
     }
 

@@ -27,6 +27,9 @@ pub(crate) struct Brought<Bytes = Vec<u8>, Function = ProjectFunction> {
     subflows: Vec<(FlowKey, Bytes)>,
 }
 
+/// The versions among a change's that its Project already has.
+type Present = Vec<(Digest, Arc<Target>)>;
+
 pub(crate) type StagedBrought = Brought<Object, (Object, ProjectFunction)>;
 
 /// A Flow's next revision, which is valid, and what saving it must write.
@@ -206,7 +209,6 @@ impl Service {
         Ok(Planned { resolved, base, result, document: is_new.then_some(bytes), brought })
     }
 
-    /// Also returns the versions that the Project already has.
     pub(crate) fn bring(
         &self,
         access: &Authorized,
@@ -214,7 +216,7 @@ impl Service {
         subflows: &[FlowDocument],
         unsaved: &mut Unsaved,
         faults: &mut Faults,
-    ) -> Result<(Brought, Vec<(Digest, Arc<Target>)>), Error> {
+    ) -> Result<(Brought, Present), Error> {
         let (mut brought, mut present, mut named) = (
             Brought { functions: Vec::new(), moved: Vec::new(), subflows: Vec::new() },
             Vec::new(),
@@ -265,7 +267,7 @@ impl Service {
         &self,
         access: &Authorized,
         brought: &mut Brought,
-        present: Vec<(Digest, Arc<Target>)>,
+        present: Present,
     ) -> Result<(), Error> {
         for (version_ref, target) in present {
             let current =
