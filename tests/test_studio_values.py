@@ -201,8 +201,9 @@ def test_a_large_table_is_read_only_as_far_as_it_is_scrolled_and_its_plot_keeps_
     page = studio(f"runs/{client.run(flow_of(stations, count=int), count=100_000).ref}")
     table = page.get_by_role("table", name="out")
     expect(table).to_have_attribute("aria-rowcount", "100001")
-    table.locator("..").focus()
-    page.keyboard.press("End")
+    # Chromium may drop a key that comes just as the grid appears.
+    grid = table.locator("..")
+    eventually(lambda: grid.press("End") or grid.evaluate("(grid) => grid.scrollTop"))
     expect(table.locator("[aria-rowindex='100001']")).to_have_text("100,0009999949999.5-49999")
     expect(table.locator("[aria-rowindex='100001']")).to_be_in_viewport()
     assert table.get_by_role("row").count() < 40
