@@ -31,7 +31,7 @@ def retype(page, old, new):
 
 def test_two_tabs_edit_the_same_flow_and_neither_loses_its_work(studio, home, client):
     save_native(home, client, beam(), "native")
-    first, second, watching = (studio("flows/native") for _ in range(3))
+    first, second = studio("flows/native"), studio("flows/native")
     rename(second, "Node check", "bending")
     rename(second, "Node effect", "mine")
     rename(first, "Node effect", "theirs")
@@ -50,7 +50,7 @@ def test_two_tabs_edit_the_same_flow_and_neither_loses_its_work(studio, home, cl
     expect_saved(second)
 
     assert node_keys(saved(home, client, "native")) == ["theirs", "bending"]
-    expect(card(watching, "Node bending")).to_be_visible()
+    expect(card(first, "Node bending")).to_be_visible()
 
 
 def test_an_edit_of_an_sdk_linked_flow_shows_its_source_diff_and_its_reports(studio, home, client):

@@ -1,6 +1,6 @@
 // The Project's Flows.
 import { Copy, Workflow } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { useNavigate } from "react-router";
 import { useProject } from "../api";
 import { CopyDialog, ListPage, NewDialog } from "../documents";
@@ -12,6 +12,8 @@ export function FlowList() {
   const navigate = useNavigate();
   const [isCreating, setCreating] = useState(false);
   const [copied, setCopied] = useState<string>();
+  // Whoever reads this list is about to open a Flow. If it fails now, it is reported then.
+  useEffect(() => void import("./FlowEditor").catch(() => {}), []);
   const create = async (key: string, label: string) => {
     await createFlow(project, key, label);
     navigate(project.href("flows", key));
