@@ -1,22 +1,18 @@
 """A large Flow on Studio's canvas: how soon it can be used, and the frames while a Node is dragged."""
 
-import os
-import shutil
-import subprocess
 import time
 from itertools import pairwise
 from pathlib import Path
 
+from browser import SMOOTH_SECONDS, opened
 from findings import Findings, Times
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from pipelinexlab import px
 
 NODES, ROWS = 500, 20
 OPENINGS, MOVES = 5, 120
 USABLE_SECONDS = 1.0
-# Two frames of a 60 Hz screen.
-SMOOTH_SECONDS = 0.034
 
 # In the page, since asking from outside adds its own delays. The next frame begins once this is painted.
 WATCH = """
@@ -79,14 +75,7 @@ def _told(what: str, seconds: float, target: float) -> str:
 
 def canvas(_: Path, __: Path) -> Findings:
     px.Client().save(lattice())
-    link = subprocess.check_output(["pxlab", "studio", "--no-browser"], text=True).strip()
-    with sync_playwright() as playwright:
-        program = os.environ.get("PXLAB_TEST_CHROMIUM") or shutil.which("chromium")
-        page = playwright.chromium.launch(executable_path=program).new_page(
-            viewport={"width": 1440, "height": 900}
-        )
-        page.add_init_script(WATCH)
-        page.goto(link.replace("/flows#", "/flows/lattice#"))
+    with opened("flows/lattice", WATCH) as page:
         first = float(page.evaluate("window.usable")) / 1000
         usual = Times.of([_opening(page) for _ in range(OPENINGS)]).p50
         yield _told(

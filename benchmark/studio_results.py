@@ -1,8 +1,5 @@
 """A large table on a Run's page: how much of it is fetched, and the frames while it is scrolled."""
 
-import os
-import shutil
-import subprocess
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -10,9 +7,9 @@ from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 import flows
+from browser import SMOOTH_SECONDS, opened
 from findings import Findings, Times
-from playwright.sync_api import Page, sync_playwright
-from studio import SMOOTH_SECONDS
+from playwright.sync_api import Page
 
 from pipelinexlab import px
 
@@ -77,13 +74,7 @@ def scrolling(_: Path, __: Path) -> Findings:
     flow.result("out", flow.node("make", flows.make_members, inputs={"n": ROWS}))
     run = px.Client().run(flow)
     run.wait()
-    link = subprocess.check_output(["pxlab", "studio", "--no-browser"], text=True).strip()
-    with sync_playwright() as playwright:
-        program = os.environ.get("PXLAB_TEST_CHROMIUM") or shutil.which("chromium")
-        page = playwright.chromium.launch(executable_path=program).new_page(
-            viewport={"width": 1440, "height": 900}
-        )
-        page.goto(link.replace("/flows#", f"/runs/{run.ref}#"))
+    with opened(f"runs/{run.ref}") as page:
         shown = page.evaluate(SCROLL, [])[-1]
         yield (
             f"A result of {ROWS:,} rows is on its Run's page after {shown:,.0f} ms, in a browser that has "

@@ -202,6 +202,7 @@ def test_the_cli_lists_runs_signs_and_exports(home, client):
         report("export", "beam", "--out", f"out.{form}")
     assert "Checker" in pages()[0] and "Checker" in Path("out.html").read_text()
     assert px.loads(Path("out.pxreport").read_bytes()) == client.read_report("beam")
+    assert "it is a Report, not a Flow" in home.pxlab("inspect", "out.pxreport", exits=1).stderr
     assert (
         "the span is negative"
         in report("run", "beam", "-s", "span=-1", "--out", "failed.pdf", exits=1).stderr

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use pxflow_core::flow::{DetectedFormat, Draft, Flow, SaveFlow};
+use pxflow_core::json::Json;
+use pxflow_core::report::ReportDocument;
 use pxflow_core::{Code, Diagnostic, Digest, Faults};
 
 use super::{context, terminal};
@@ -44,6 +46,11 @@ impl Source {
             }
             opened.byte_digest = Some(Digest::of_bytes(&bytes));
             let flow = Flow::decode(&bytes).map_err(|undecodable| {
+                if Json::parse(&bytes).is_ok_and(|tree| ReportDocument::is_meant(&tree)) {
+                    return unreadable(&self.file, "it is a Report, not a Flow")
+                        .help("use `pxlab report`")
+                        .into();
+                }
                 opened.read_only = undecodable.recovery.map(|recovery| recovery.detected_format);
                 undecodable.faults.map(|fault| fault.located(&self.file.to_string_lossy()))
             })?;
