@@ -255,6 +255,48 @@ def test_what_is_typed_outlives_a_reload_and_a_save_from_elsewhere(studio, clien
     assert client.open_report("beam").value("span").value == 27
 
 
+def test_each_tab_keeps_its_own_draft_and_one_that_is_closed_leaves_it_for_the_next(studio, client):
+    beam_report(client)
+    first, second = studio("reports/beam"), studio("reports/beam")
+    box(first, "Span").fill("26")
+    type_after(second, "simply supported", " Second.")
+    first.reload()
+    expect(box(first, "Span")).to_have_value("26")
+    expect(box(first, "Body")).not_to_contain_text("Second.")
+    save(second)
+    expect(button(second, "Restore them")).to_have_count(0)
+    first.close()
+
+    button(second, "Restore them").click()
+    expect(box(second, "Span")).to_have_value("26")
+    save(second)
+    saved = client.open_report("beam")
+    assert (saved.value("span").value, paragraphs(saved.to_dict())[0][-7:]) == (26, "Second.")
+    assert second.evaluate("Object.keys(localStorage).filter(name => name.includes('unsaved'))") == []
+
+
+def test_a_result_is_not_shown_as_current_while_a_change_cannot_be_checked(studio, client):
+    beam_report(client)
+    page = studio("reports/beam")
+    expect(state(page)).to_contain_text("Current")
+    page.route("**/report-drafts", lambda route: route.abort("connectionrefused"))
+    box(page, "Span").fill("26")
+    expect(state(page)).to_have_text("StaleUnsaved changes")
+    expect(page.locator(".rp-result")).to_have_css("text-decoration-line", "line-through")
+
+
+def test_cells_that_are_pasted_with_a_header_go_to_the_columns_of_their_names(studio, client):
+    report = px.Report("plates", client=client)
+    report.section("basis").table("plates", [{"name": "top", "width": 1.0, "depth": 2.0}])
+    report.save()
+    page = studio("reports/plates")
+    box(page, "width, row 1").focus()
+    paste(page, "Depth\tWidth\n20\t300\n")
+    save(page)
+    saved = client.open_report("plates").to_dict()
+    assert saved["tables"]["plates"]["value"] == [{"name": "top", "width": 300, "depth": 20}]
+
+
 def test_blocks_and_tables_are_edited_by_keyboard_and_undo_brings_a_result_back(studio, client):
     beam_report(client)
     page = studio("reports/beam")
@@ -346,6 +388,11 @@ def test_an_engineering_paper_is_written_in_the_same_editor(studio, client, home
     assert_accessible(page)
     page.keyboard.press("Escape")
     button(page.get_by_role("dialog", name="Discard your changes?"), "Cancel").click()
+    page.close()
+    page = studio("flows/native")
+    canvas.select(page, "Node paper")
+    button(page, "Edit the Paper").click()
+    button(page, "Restore them").click()
     button(page, "Apply").click()
     canvas.save(page)
 

@@ -6,6 +6,7 @@ import { CopyDialog } from "../documents";
 import { Button, FormDialog, IconButton, Menu, MenuItem, toastError, useShortcuts } from "../ui";
 import { download } from "../values";
 import { connectionsOf, differ } from "./draft/draft";
+import { discard } from "./draft/keeping";
 import { save } from "./draft/server";
 import { useDesk, useDeskStore } from "./draft/store";
 
@@ -76,7 +77,7 @@ export function Actions({ revisionRef, isRunning, onRun }: ActionsProps) {
           description="The Report goes back to its latest revision."
           action="Discard"
           danger
-          onSubmit={() => store.setState(({ base }) => ({ draft: base, conflicts: [] }))}
+          onSubmit={() => discard(store)}
           onClose={close}
         />
       )}

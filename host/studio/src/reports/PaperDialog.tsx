@@ -2,16 +2,20 @@
 import "./workbench.css";
 import { Dialog as Radix } from "radix-ui";
 import { useState } from "react";
-import { Refusal, type Schemas, useProject } from "../api";
-import { Button, ErrorNotice, FormDialog, Modal, Notice, useLeaveWarning } from "../ui";
+import { useParams } from "react-router";
+import { Refusal, type Schemas, useIdentity, useProject } from "../api";
+import { Button, ErrorNotice, FormDialog, Modal, Notice } from "../ui";
 import { blankDraft, differ, draftOf, type ReportDocument } from "./draft/draft";
 import type { Declared } from "./draft/items";
+import { discard, useKeptDesk } from "./draft/keeping";
 import { inWords } from "./draft/keys";
 import { useLiveView, viewOf } from "./draft/server";
-import { DeskContext, openDesk, useDesk, useDeskStore } from "./draft/store";
+import { DeskContext, useDesk, useDeskStore } from "./draft/store";
 import { Toolbar } from "./editor/Toolbar";
 import { useText } from "./editor/useText";
 import { Writing } from "./editor/Writing";
+import { Conflicts } from "./panels/Conflicts";
+import { LeftDrafts } from "./panels/LeftDrafts";
 import { Problems } from "./panels/Problems";
 import { Settings } from "./panels/Settings";
 
@@ -62,19 +66,23 @@ function Paper({ nodeKey, values, onApply, onClose }: PaperDialogProps) {
   }));
   const [applying, setApplying] = useState<{ isBusy?: boolean; error?: unknown }>({});
   const [isLeaving, setLeaving] = useState(false);
+  const finish = () => {
+    discard(store);
+    onClose();
+  };
   const apply = async () => {
     setApplying({ isBusy: true });
     try {
+      if (store.getState().conflicts.length > 0) throw new Error("Settle what was also changed elsewhere first.");
       const { document, diagnostics } = await viewOf(project, store.getState());
       if (!document) throw new Refusal(422, diagnostics.slice(0, 1));
       await onApply(document);
-      onClose();
+      finish();
     } catch (error) {
       setApplying({ error });
     }
   };
   const isChanged = useDesk(({ draft, base }) => differ(draft, base));
-  useLeaveWarning(isChanged);
   const leave = () => (isChanged ? setLeaving(true) : onClose());
   return (
     <Modal className="rp-dialog" onClose={leave}>
@@ -98,6 +106,8 @@ function Paper({ nodeKey, values, onApply, onClose }: PaperDialogProps) {
           </div>
           <div className="rp-notices stack tight">
             <ErrorNotice error={applying.error ?? viewError} />
+            <Conflicts />
+            <LeftDrafts />
           </div>
           <div className="rp-desk">
             <Writing />
@@ -116,7 +126,7 @@ function Paper({ nodeKey, values, onApply, onClose }: PaperDialogProps) {
           title="Discard your changes?"
           action="Discard"
           danger
-          onSubmit={onClose}
+          onSubmit={finish}
           onClose={() => setLeaving(false)}
         />
       )}
@@ -124,15 +134,22 @@ function Paper({ nodeKey, values, onApply, onClose }: PaperDialogProps) {
   );
 }
 
-export default function PaperDialog(props: PaperDialogProps) {
+function KeptPaper({ account, ...props }: PaperDialogProps & { account?: string }) {
+  const [project, { key: flowKey }] = [useProject(), useParams()];
   const { nodeKey, document, values, readOnly = false } = props;
-  const [store] = useState(() => {
+  const store = useKeptDesk(() => {
     const base = document ? draftOf(document as ReportDocument) : blankDraft(nodeKey, inWords(nodeKey));
-    return openDesk(base, { readOnly, paperFields: fieldsOf(values) });
+    const keptAs = account && !readOnly ? `${account}/${project.id}/flows/${flowKey}/${nodeKey}` : undefined;
+    return { base, readOnly, keptAs, paperFields: fieldsOf(values) };
   });
   return (
     <DeskContext value={store}>
       <Paper {...props} />
     </DeskContext>
   );
+}
+
+export default function PaperDialog(props: PaperDialogProps) {
+  const me = useIdentity();
+  return !me.isPending && <KeptPaper {...props} account={me.data?.name} />;
 }

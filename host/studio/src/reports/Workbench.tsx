@@ -1,12 +1,15 @@
 // The Report Workbench: the page that is written, beside its Connected Flows, its settings and its history.
 import "./workbench.css";
 import { Eye, PenLine } from "lucide-react";
+import { useState } from "react";
 import { useSearchParams } from "react-router";
 import { body, type Schemas, useProject } from "../api";
 import { HistoryList } from "../documents";
 import { Badge, Busy, Button, ErrorNotice, Notice, Page, Tabs, toast, toastError } from "../ui";
 import { Actions } from "./Actions";
-import { differ, draftOf } from "./draft/draft";
+import { BatchDialog } from "./batch/BatchDialog";
+import { isOfBatch } from "./batch/byCase";
+import { connectionsOf, differ, draftOf } from "./draft/draft";
 import { readReport, useLiveView } from "./draft/server";
 import { DeskContext, useDesk, useDeskStore } from "./draft/store";
 import { Toolbar } from "./editor/Toolbar";
@@ -16,7 +19,9 @@ import { StandingBadge, worstOf } from "./items/Standing";
 import { OldRevision } from "./OldRevision";
 import { Conflicts } from "./panels/Conflicts";
 import { Connections } from "./panels/Connections";
+import { LeftDrafts } from "./panels/LeftDrafts";
 import { Problems } from "./panels/Problems";
+import { Rename } from "./panels/Rename";
 import { useRunning } from "./panels/running";
 import { Settings } from "./panels/Settings";
 import { SignOffs } from "./panels/SignOffs";
@@ -35,7 +40,8 @@ function Desk() {
   const [project, store] = [useProject(), useDeskStore()];
   useLiveView(store);
   useText(store);
-  const { running, run } = useRunning(store);
+  const { running, run, runBatch } = useRunning(store);
+  const [batchOf, setBatchOf] = useState<string>();
   const desk = useDesk(({ draft, base, head, view, viewError, editor, readOnly }) => ({
     key: draft.key,
     title: draft.about.title,
@@ -59,7 +65,12 @@ function Desk() {
 
   const start = async (keys: string[]) => {
     go({ tab: undefined, revision: undefined });
-    await run(keys);
+    const { draft, head } = store.getState();
+    const batches = connectionsOf(draft).filter((it) => isOfBatch(it, head));
+    const single = keys.filter((key) => !batches.some((it) => it.connectionKey === key));
+    // A Batch needs its cases first.
+    if (single.length > 0) await run(single);
+    else setBatchOf(keys[0]);
   };
   const restore = async (old: string) => {
     const { document } = await body(readReport(project, desk.key, old));
@@ -73,7 +84,7 @@ function Desk() {
     {
       key: "flows",
       label: "Connected Flows",
-      content: <Connections running={running} onRun={(key) => start([key]).catch(toastError)} />,
+      content: <Connections running={running} onRun={(key) => start([key]).catch(toastError)} onBatch={setBatchOf} />,
     },
     {
       key: "settings",
@@ -133,6 +144,7 @@ function Desk() {
         <div className="rp-notices stack tight">
           <ErrorNotice error={desk.viewError} />
           <Conflicts />
+          <LeftDrafts />
         </div>
         <div className="rp-desk" tabIndex={isWriting && !desk.readOnly ? undefined : 0}>
           <Writing hidden={!isWriting} />
@@ -150,13 +162,21 @@ function Desk() {
         value={search.get("tab") ?? "flows"}
         onChange={(tab) => go({ tab })}
       />
+      <Rename />
+      {batchOf && (
+        <BatchDialog
+          connectionKey={batchOf}
+          onRun={(cases) => runBatch(batchOf, cases)}
+          onClose={() => setBatchOf(undefined)}
+        />
+      )}
     </Page>
   );
 }
 
-export function Workbench({ head }: { head: Schemas["ReportHead"] }) {
+export function Workbench({ head, account }: { head: Schemas["ReportHead"]; account: string }) {
   return (
-    <DeskContext value={useReport(head)}>
+    <DeskContext value={useReport(head, account)}>
       <Desk />
     </DeskContext>
   );

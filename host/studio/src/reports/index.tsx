@@ -2,7 +2,7 @@
 import { Copy, FileText } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { useNavigate, useParams } from "react-router";
-import { queryClient, useProject, useProjectQuery } from "../api";
+import { queryClient, useIdentity, useProject, useProjectQuery } from "../api";
 import { CopyDialog, ListPage, NewDialog } from "../documents";
 import { Busy, Failed, MenuItem, Page } from "../ui";
 import { change, readReport } from "./draft/server";
@@ -43,12 +43,18 @@ function Report({ reportKey }: { reportKey: string }) {
   // The Workbench follows the head by itself, and must never start from an old one.
   const once = { gcTime: 0, staleTime: Number.POSITIVE_INFINITY };
   const head = useProjectQuery(["report", reportKey], () => readReport(project, reportKey), once);
+  const me = useIdentity();
+  const failed = [head, me].find((query) => query.isError);
   const waiting = (
     <Page title={reportKey} crumbs={[{ label: "Reports", to: project.href("reports") }]}>
-      {head.isError ? <Failed error={head.error} onRetry={() => head.refetch()} /> : <Busy />}
+      {failed ? <Failed error={failed.error} onRetry={() => failed.refetch()} /> : <Busy />}
     </Page>
   );
-  return <Suspense fallback={waiting}>{head.data ? <Workbench head={head.data} /> : waiting}</Suspense>;
+  return (
+    <Suspense fallback={waiting}>
+      {head.data && me.data ? <Workbench head={head.data} account={me.data.name} /> : waiting}
+    </Suspense>
+  );
 }
 
 export default function ReportsArea() {

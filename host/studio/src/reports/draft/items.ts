@@ -6,14 +6,14 @@ export type Declared = Schemas["Declared"];
 export type Authored = Schemas["Authored"];
 export type Definition = Authored | Declared | Schemas["Attachment"] | Schemas["ArtifactPosition"];
 
-/** For each kind of block that shows an item: the document's member that defines it, and the parts of its key. */
+/** For each kind of block that shows an item: the member that defines it, and its key's kind and parts. */
 export const itemKinds = {
-  value: { member: "values", attrs: ["blockKey", "fieldKey"] },
-  table: { member: "tables", attrs: ["tableKey"] },
-  attachment: { member: "attachments", attrs: ["attachmentKey"] },
-  resultSlot: { member: "resultSlots", attrs: ["blockKey", "slotKey"] },
-  resultTable: { member: "resultTables", attrs: ["tableKey"] },
-  artifactSlot: { member: "artifactSlots", attrs: ["blockKey", "slotKey"] },
+  value: { member: "values", keyKind: "value", attrs: ["blockKey", "fieldKey"] },
+  table: { member: "tables", keyKind: "table", attrs: ["tableKey"] },
+  attachment: { member: "attachments", keyKind: "attachment", attrs: ["attachmentKey"] },
+  resultSlot: { member: "resultSlots", keyKind: "slot", attrs: ["blockKey", "slotKey"] },
+  resultTable: { member: "resultTables", keyKind: "table", attrs: ["tableKey"] },
+  artifactSlot: { member: "artifactSlots", keyKind: "slot", attrs: ["blockKey", "slotKey"] },
 } as const;
 export type ItemKind = keyof typeof itemKinds;
 export type Member = (typeof itemKinds)[ItemKind]["member"];
@@ -73,3 +73,7 @@ export function rowOf({ type, typeDefinitions }: Declared) {
 }
 
 export const isNumber = (type: Declared["type"]) => ["float64", "int64", "decimal"].includes(type.kind);
+
+/** Whether one cell holds it. */
+export const isPlain = ({ kind }: Declared["type"]) =>
+  !["record", "list", "table", "evidence", "trace", "artifact"].includes(kind);

@@ -20,6 +20,12 @@ export function freePointer(draft: Draft, kind: ItemKind, name: string): string 
   return start + freeKey(name, kind.toLowerCase(), (key) => start + key in draft.items);
 }
 
+/** The record that a port is, or that its rows are. */
+export function recordOf({ type, typeDefinitions }: Declared) {
+  const own = type.kind === "list" ? type.item : type;
+  return typeDefinitions?.records.find((record) => "recordKey" in own && record.recordKey === own.recordKey);
+}
+
 type Mapping = { mappingKey: string; portKey: string };
 
 function replaced<M extends Mapping>(

@@ -4,7 +4,7 @@ import { useStore } from "zustand";
 import { api, body, isRefusal, newCommandId, type Project, Refusal, type Schemas, useProject } from "../../api";
 import { differ, documentOf, draftOf } from "./draft";
 import { merge } from "./merge";
-import type { Desk, DeskStore } from "./store";
+import type { Desk, DeskStore, View } from "./store";
 
 type Command = Schemas["ReportCommand"];
 const PAUSE_MS = 200;
@@ -12,6 +12,13 @@ const PAUSE_MS = 200;
 export function viewOf(project: Project, { draft, head }: Pick<Desk, "draft" | "head">, signal?: AbortSignal) {
   const asked = { revisionRef: head?.revisionRef, document: documentOf(draft) };
   return body(project.api.POST("/report-drafts", { body: asked, signal }));
+}
+
+/** What was current for an earlier draft may not be for this one. */
+function unchecked(view: View): View {
+  const doubted = { state: "stale", why: "the latest changes could not be checked" } as const;
+  const all = Object.entries(view.standings).map(([pointer, it]) => [pointer, it.state === "current" ? doubted : it]);
+  return { ...view, standings: Object.fromEntries(all) };
 }
 
 /** Keeps `view` up with the draft, at each pause in the typing. */
@@ -26,7 +33,8 @@ export function useLiveView(store: DeskStore) {
         (view) =>
           abort.signal.aborted ||
           store.setState({ view, viewError: undefined, ...(head && { readOnly: view.readOnly }) }),
-        (viewError) => abort.signal.aborted || store.setState({ viewError }),
+        (viewError) =>
+          abort.signal.aborted || store.setState(({ view }) => ({ viewError, view: view && unchecked(view) })),
       );
     const timer = setTimeout(ask, store.getState().view ? PAUSE_MS : 0);
     return () => {

@@ -29,6 +29,9 @@ export interface Desk {
   readOnly: boolean;
   editor?: Editor;
   asking?: Asking;
+  renaming?: { targetKind: Schemas["ReportKeyKind"]; currentKey: string };
+  /** Under which the browser keeps what is unsaved. It names the account, since several may share a browser. */
+  keptAs?: string;
 }
 
 export type DeskStore = StoreApi<Desk>;

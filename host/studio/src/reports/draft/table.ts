@@ -1,5 +1,6 @@
 // Edits of a table that a person writes. Its cells are as they were typed, and the server reads them.
 import type { Schemas } from "../../api";
+import { keyFrom } from "../../documents";
 import { type Authored, rowOf } from "./items";
 import { freeKey } from "./keys";
 
@@ -100,9 +101,18 @@ export function addRow(table: Authored, at = rowsOf(table).length): Authored {
   return { ...table, value: rowsOf(table).toSpliced(at, 0, newRow(table, rowsOf(table))) };
 }
 
+/** The columns that a header names, in its order, if it names only columns of the table. */
+function namedBy(table: Authored, pasted: Pasted): Column[] | undefined {
+  const [all, names] = [columnsOf(table), pasted.columns.map((column) => column.name)];
+  const find = (name: string) =>
+    all.find((it) => columnName(it) === name) ?? all.find((it) => it.fieldKey === keyFrom(name)) ?? [];
+  const columns = names.flatMap(find);
+  return new Set(columns).size === names.length ? columns : undefined;
+}
+
 /** From the cell at `top` and `left`, with more rows where they are needed. An empty row passes over one of the table. */
 export function pasteCells(table: Authored, top: number, left: number, pasted: Pasted): Authored {
-  const columns = columnsOf(table).slice(left);
+  const columns = namedBy(table, pasted) ?? columnsOf(table).slice(left);
   if (pasted.columns.length > columns.length) {
     throw new Error(
       `${pasted.columns.length} columns were pasted, and the table has ${columns.length} from that cell on.`,
@@ -122,7 +132,7 @@ export function pasteCells(table: Authored, top: number, left: number, pasted: P
 }
 
 /** A number keeps the unit that its header gave it, for the server to convert. */
-function cellFor(column: Column, text: string, unit?: string | null): unknown {
+export function cellFor(column: Column, text: string, unit?: string | null): unknown {
   if (column.type.kind === "boolean" && /^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
   return text && unit && unit !== column.unit && !text.includes(" ") ? `${text} ${unit}` : text || undefined;
 }

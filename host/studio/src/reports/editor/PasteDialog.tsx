@@ -48,6 +48,42 @@ function Sample({ pasted }: { pasted: Pasted }) {
   );
 }
 
+/** Cells that are being pasted, and how the server reads them. */
+export function usePaste(first: Schemas["Paste"]) {
+  const [paste, setPaste] = useState(first);
+  const isEmpty = !paste.text.trim();
+  const read = useQuery({
+    queryKey: ["pasted", paste],
+    queryFn: () => readCells(paste),
+    enabled: !isEmpty,
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const change = (change: Partial<Schemas["Paste"]>) => setPaste({ ...paste, ...change });
+  return { paste, change, read, isEmpty };
+}
+
+export function PasteOptions({ paste, change, read }: ReturnType<typeof usePaste>) {
+  return (
+    <div className="rp-paste-options">
+      <Checkbox
+        label="The first row is a header"
+        checked={paste.hasHeader ?? read.data?.hasHeader ?? false}
+        onChange={(event) => change({ hasHeader: event.target.checked })}
+      />
+      <Select
+        aria-label="Decimal mark"
+        value={String(paste.hasDecimalComma)}
+        onChange={({ target }) => change({ hasDecimalComma: { true: true, false: false }[target.value] })}
+      >
+        <option value="undefined">Decimal mark as the numbers show</option>
+        <option value="false">Decimal point: 1,234.5</option>
+        <option value="true">Decimal comma: 1.234,5</option>
+      </Select>
+    </div>
+  );
+}
+
 interface PasteDialogProps {
   title: string;
   action: string;
@@ -59,16 +95,8 @@ interface PasteDialogProps {
 }
 
 export function PasteDialog({ text, onSubmit, children, ...dialog }: PasteDialogProps) {
-  const [paste, setPaste] = useState<Schemas["Paste"]>({ text: text ?? "" });
-  const isEmpty = !paste.text.trim();
-  const read = useQuery({
-    queryKey: ["pasted", paste],
-    queryFn: () => readCells(paste),
-    enabled: !isEmpty,
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-  });
-  const change = (change: Partial<Schemas["Paste"]>) => setPaste({ ...paste, ...change });
+  const reading = usePaste({ text: text ?? "" });
+  const { paste, change, read, isEmpty } = reading;
   const submit = async () => onSubmit(isEmpty ? undefined : await readCells(paste));
   return (
     <FormDialog {...dialog} wide disabled={read.isError} onSubmit={submit}>
@@ -85,22 +113,7 @@ export function PasteDialog({ text, onSubmit, children, ...dialog }: PasteDialog
       )}
       {!isEmpty && (
         <>
-          <div className="rp-paste-options">
-            <Checkbox
-              label="The first row is a header"
-              checked={paste.hasHeader ?? read.data?.hasHeader ?? false}
-              onChange={(event) => change({ hasHeader: event.target.checked })}
-            />
-            <Select
-              aria-label="Decimal mark"
-              value={String(paste.hasDecimalComma)}
-              onChange={({ target }) => change({ hasDecimalComma: { true: true, false: false }[target.value] })}
-            >
-              <option value="undefined">Decimal mark as the numbers show</option>
-              <option value="false">Decimal point: 1,234.5</option>
-              <option value="true">Decimal comma: 1.234,5</option>
-            </Select>
-          </div>
+          <PasteOptions {...reading} />
           {read.error ? <ErrorNotice error={read.error} /> : read.data && <Sample pasted={read.data} />}
         </>
       )}

@@ -2,6 +2,7 @@
 import "../text.css";
 import "./editor.css";
 import { EditorContent } from "@tiptap/react";
+import clsx from "clsx";
 import type { KeyboardEvent } from "react";
 import { setAbout, useDesk, useDeskStore } from "../draft/store";
 import { NewItem } from "./NewItem";
@@ -9,20 +10,23 @@ import { Suggestions } from "./Suggestions";
 
 export function Writing({ hidden }: { hidden?: boolean }) {
   const store = useDeskStore();
-  const { editor, asking, readOnly, title, description } = useDesk(({ editor, asking, readOnly, draft }) => ({
-    editor,
-    asking,
-    readOnly,
-    title: draft.about.title,
-    description: draft.about.description,
-  }));
+  const { editor, asking, readOnly, title, description, isUnchecked } = useDesk(
+    ({ editor, asking, readOnly, draft, viewError }) => ({
+      isUnchecked: Boolean(viewError),
+      editor,
+      asking,
+      readOnly,
+      title: draft.about.title,
+      description: draft.about.description,
+    }),
+  );
   const toBody = (event: KeyboardEvent) => {
     if (event.key !== "Enter" || event.nativeEvent.isComposing) return;
     event.preventDefault();
     editor?.view.focus();
   };
   return (
-    <div className="rp-paper rp-writing" hidden={hidden}>
+    <div className={clsx("rp-paper rp-writing", { unchecked: isUnchecked })} hidden={hidden}>
       <textarea
         className="rp-title"
         aria-label="Title"

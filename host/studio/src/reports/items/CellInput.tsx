@@ -5,8 +5,6 @@ import { type Declared, isNumber } from "../draft/items";
 
 type Type = Declared["type"];
 
-export const isPlain = ({ kind }: Type) => !["record", "list", "table", "evidence", "trace", "artifact"].includes(kind);
-
 const EXAMPLES: Partial<Record<Type["kind"], string>> = {
   date: "YYYY-MM-DD",
   time: "HH:MM:SS",

@@ -2,9 +2,9 @@
 import "./inputs.css";
 import { NodeViewWrapper, type ReactNodeViewProps } from "@tiptap/react";
 import clsx from "clsx";
-import { Field } from "../../ui";
-import { type Authored, parsePointer, pointerOf } from "../draft/items";
-import { useDesk } from "../draft/store";
+import { Button, Field } from "../../ui";
+import { type Authored, itemKinds, parsePointer, pointerOf } from "../draft/items";
+import { useDesk, useDeskStore } from "../draft/store";
 import { Rich } from "../print/Typeset";
 import { Anchored } from "./Anchored";
 import { Frame } from "./Frame";
@@ -14,10 +14,22 @@ import { type Item, useItem } from "./useItem";
 import { ValueControl, ValueDetails, ValueFaults, ValueRow } from "./Value";
 
 function Key({ pointer }: { pointer: string }) {
+  const store = useDeskStore();
+  // A Paper's slot finds its field by its key.
+  const canRename = useDesk(({ head, readOnly }) => Boolean(head) && !readOnly);
+  const { kind, key } = parsePointer(pointer);
+  const rename = () => store.setState({ renaming: { targetKind: itemKinds[kind].keyKind, currentKey: key } });
   return (
-    <p className="muted small">
-      Key <code>{parsePointer(pointer).key}</code>
-    </p>
+    <div className="row">
+      <p className="muted small grow">
+        Key <code>{key}</code>
+      </p>
+      {canRename && (
+        <Button small variant="ghost" onClick={rename}>
+          Rename
+        </Button>
+      )}
+    </div>
   );
 }
 

@@ -85,6 +85,11 @@ export function TypesetDetails({ item }: { item: Item<Definition> }) {
         <p className="muted small">
           Shows <code>{origin.portKey}</code> of <code>{origin.connectionKey}</code>. {reasonOf(standing)}{" "}
           {computedBy?.kind === "run" && <Link to={project.href("runs", computedBy.runRef)}>Open its Run</Link>}
+          {computedBy?.kind === "batch" && (
+            <Link to={`${project.href("batches", computedBy.batchKey)}?generation=${computedBy.generation}`}>
+              Open its Batch
+            </Link>
+          )}
         </p>
       )}
       {file && (

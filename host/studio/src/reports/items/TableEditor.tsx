@@ -4,11 +4,11 @@ import { type ClipboardEvent, type KeyboardEvent, useRef, useState } from "react
 import { flushSync } from "react-dom";
 import { Button, count, IconButton, toastError } from "../../ui";
 import { isWithin, ValueView } from "../../values";
-import { type Authored, isNumber, pointerOf, rowOf } from "../draft/items";
-import { useDesk } from "../draft/store";
+import { type Authored, isNumber, isPlain, pointerOf, rowOf } from "../draft/items";
+import { useDesk, useDeskStore } from "../draft/store";
 import { addColumn, addRow, columnName, columnsOf, type Pasted, pasteCells, rowsOf, tableOf } from "../draft/table";
 import { PasteDialog, readCells } from "../editor/PasteDialog";
-import { CellInput, isPlain } from "./CellInput";
+import { CellInput } from "./CellInput";
 import { ColumnHead } from "./ColumnHead";
 import { Faults } from "./Faults";
 import type { Item } from "./useItem";
@@ -24,15 +24,16 @@ export function TableEditor({ item }: { item: Item<Authored> }) {
       it.inputMappings.some(({ source }) => pointerOf(source.kind, source) === pointer),
     ),
   );
+  const store = useDeskStore();
   const body = useRef<HTMLTableSectionElement>(null);
   const [page, setPage] = useState(0);
   const first = Math.min(page, Math.floor(Math.max(rows.length - 1, 0) / PAGE)) * PAGE;
   const [doubt, setDoubt] = useState<{ text: string; top: number; left: number }>();
   // The last change of many cells at once can be taken back, until the next change.
   const [last, setLast] = useState<{ before: Authored; after: Authored }>();
-  const reshape = (after: Authored) => {
+  const reshape = (after: Authored, before = table) => {
     item.change(after);
-    setLast({ before: table, after });
+    setLast({ before, after });
   };
 
   const focus = (row: number, column: number) => {
@@ -54,10 +55,12 @@ export function TableEditor({ item }: { item: Item<Authored> }) {
   };
 
   const put = (pasted: Pasted, top: number, left: number) => {
+    // More may have been typed while the server read the cells.
+    const now = store.getState().draft.items[pointer] as Authored;
     // A table with nothing in it yet takes the columns of what is pasted.
-    const isUnused = !isMapped && pasted.hasHeader && rows.every((row) => !Object.values(row).some(Boolean));
-    const whole = () => ({ ...table, ...tableOf(rowOf(table)?.recordKey ?? "row", pasted) });
-    reshape(isUnused ? whole() : pasteCells(table, top, left, pasted));
+    const isUnused = !isMapped && pasted.hasHeader && rowsOf(now).every((row) => !Object.values(row).some(Boolean));
+    const whole = () => ({ ...now, ...tableOf(rowOf(now)?.recordKey ?? "row", pasted) });
+    reshape(isUnused ? whole() : pasteCells(now, top, left, pasted), now);
   };
   const paste = (event: ClipboardEvent, top: number, left: number) => {
     const text = event.clipboardData.getData("text/plain");

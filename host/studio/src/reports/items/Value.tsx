@@ -1,7 +1,7 @@
 // A value that a person writes, with its label, symbol and unit.
 import { fieldsOf, slotKey, ValueInput } from "../../values";
-import { type Authored, isNumber, parsePointer } from "../draft/items";
-import { CellInput, isPlain } from "./CellInput";
+import { type Authored, isNumber, isPlain, parsePointer } from "../draft/items";
+import { CellInput } from "./CellInput";
 import { NameFields, TypeFields } from "./DeclaredFields";
 import { Faults } from "./Faults";
 import { FieldRow } from "./FieldRow";

@@ -33,7 +33,13 @@ function FlowPicker({ onClose }: { onClose(): void }) {
   return <Picker title="Add a Flow" choices={choices} busy={flows.isFetching} error={flows.error} onClose={onClose} />;
 }
 
-export function Connections({ running, onRun }: { running: Record<string, Running>; onRun(key: string): void }) {
+interface ConnectionsProps {
+  running: Record<string, Running>;
+  onRun(key: string): void;
+  onBatch(key: string): void;
+}
+
+export function Connections({ running, onRun, onBatch }: ConnectionsProps) {
   const { draft, readOnly } = useDesk(({ draft, readOnly }) => ({ draft, readOnly }));
   const [isAdding, setAdding] = useState(false);
   const connections = connectionsOf(draft);
@@ -53,6 +59,7 @@ export function Connections({ running, onRun }: { running: Record<string, Runnin
           connection={connection}
           filled={filled}
           running={running[connection.connectionKey]}
+          onBatch={() => onBatch(connection.connectionKey)}
           onRun={() => onRun(connection.connectionKey)}
         />
       ))}

@@ -1,8 +1,8 @@
 // One port of a Connected Flow, with what it is mapped to and all else that would fit.
-import { Crosshair, Plus } from "lucide-react";
+import { Columns3, Crosshair, Plus } from "lucide-react";
 import { useId } from "react";
 import type { Diagnostic } from "../../api";
-import { IconButton, Select } from "../../ui";
+import { Button, count, IconButton, Select } from "../../ui";
 import { unitText } from "../../values";
 import { equal } from "../draft/equal";
 import { type Declared, type Definition, nameOf, pointerOf } from "../draft/items";
@@ -19,7 +19,8 @@ export function reveal(pointer: string) {
 
 function describe(end: Source | Target, items: Record<string, Definition>): string {
   const pointer = pointerOf(end.kind, end);
-  const name = nameOf(pointer, items[pointer]);
+  const rows = "rowKeys" in end && end.rowKeys ? ` (${count(end.rowKeys.length, "row")})` : "";
+  const name = nameOf(pointer, items[pointer]) + rows;
   if (end.kind === "reportTableCell") return `${name}: ${end.fieldKey} of ${end.rowKey}`;
   return end.kind === "reportTableColumn" ? `${name}: column ${end.fieldKey}` : name;
 }
@@ -34,6 +35,8 @@ interface PortRowProps<End> {
   fresh?: string;
   onChoose(end: End | undefined): void;
   onMake(declared: Declared): void;
+  /** For a port that can be mapped column by column. */
+  onColumns?(): void;
 }
 
 export function PortRow<End extends Source | Target>({
@@ -44,6 +47,7 @@ export function PortRow<End extends Source | Target>({
   fresh,
   onChoose,
   onMake,
+  onColumns,
 }: PortRowProps<End>) {
   const id = useId();
   const { items, readOnly } = useDesk((desk) => ({ items: desk.draft.items, readOnly: desk.readOnly }));
@@ -83,6 +87,18 @@ export function PortRow<End extends Source | Target>({
         fresh &&
         declared &&
         !readOnly && <IconButton small icon={Plus} label={`${fresh} for ${portKey}`} onClick={() => onMake(declared)} />
+      )}
+      {onColumns && !readOnly && (
+        <Button
+          small
+          variant="ghost"
+          className="rp-columns"
+          icon={Columns3}
+          aria-label={`Columns of ${portKey}`}
+          onClick={onColumns}
+        >
+          Columns
+        </Button>
       )}
       <Faults faults={faults} />
     </li>

@@ -35,7 +35,11 @@ function SignDialog({ as, onClose }: { as: Role; onClose(): void }) {
 
 export function SignOffs() {
   const [project, store] = [useProject(), useDeskStore()];
-  const { head, view, readOnly } = useDesk(({ head, view, readOnly }) => ({ head, view, readOnly }));
+  const { head, view, readOnly } = useDesk(({ head, view, viewError, readOnly }) => ({
+    head,
+    view: viewError ? undefined : view,
+    readOnly,
+  }));
   const [signing, setSigning] = useState<Role>();
   const withdraw = (role: Role) =>
     save(project, store, [{ kind: "SetReportMetadata", withdrawSignOff: role }]).catch(toastError);
