@@ -203,9 +203,9 @@ def test_schemathesis_finds_no_server_error_and_no_mismatch(services, serve, wor
     }
     real |= {"portKey": "out", "revisionRef": run.wait().provenance["flowRevisionRef"]}
     fixed = "".join(f'"path.{name}" = "{value}"\n' for name, value in real.items())
-    # Making up a whole Flow takes it seconds.
-    slow = json.dumps(["planFlowChange", "applyFlowChange", "saveFlow", "importDocuments"])
-    fewer = f"[[operations]]\ninclude-operation-id = {slow}\ngeneration.max-examples = 1\n"
+    # Making up a whole Flow or Report takes it seconds.
+    slow = json.dumps("(Flow|Function|Report)Change|saveFlow|importDocuments|viewReportDraft")
+    fewer = f"[[operations]]\ninclude-operation-id-regex = {slow}\ngeneration.max-examples = 1\n"
     settings = f'generation.max-examples = 15\n[parameters]\n"query.waitMs" = 0\n{fixed}{fewer}'
     write("schemathesis.toml", settings)
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
