@@ -81,6 +81,11 @@ def test_hashed_files_are_compressed_and_cached_and_no_other_file_is_served(url)
     assert b'"token"' not in fetch(url, "/studio/../supervisor.json")[2]
 
 
+def test_the_licences_of_the_libraries_and_the_fonts_are_served(url):
+    assert b"## react - " in fetch(url, "/studio/licences.txt")[2]
+    assert fetch(url, "/studio/font-licences.txt")[2].count(b"PERMISSION & CONDITIONS") == 3
+
+
 def test_a_foreign_host_or_origin_is_refused_on_every_route_whatever_the_token(home, url):
     port, good = urlsplit(url).port, f"Bearer {home.address['token']}"
     hosts = f"rebound.example:{port}", "localhost.example", "127.0.0.1.example", ""

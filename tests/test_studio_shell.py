@@ -2,7 +2,7 @@
 
 from urllib.parse import urljoin
 
-from canvas_support import beam, button, card, select
+from canvas_support import beam, button, card, expect_saved, expect_unsaved, rename, select
 from playwright.sync_api import expect
 from server_support import enrolled, operator
 from studio_support import assert_accessible, sign_in
@@ -46,3 +46,24 @@ def test_a_viewer_sees_a_flow_and_cannot_change_it(browser, server, workspace):
     assert_accessible(page)
     expect(card(page, "Node check")).to_be_visible()
     expect(page.get_by_role("main")).not_to_contain_text("unsaved change")
+
+
+def test_unsaved_changes_are_kept_for_their_author_and_not_shown_to_the_tabs_next_person(
+    browser, server, workspace
+):
+    def change_to(person):
+        button(page, "Sign out").click()
+        page.get_by_label("Token").fill(person.token)
+        button(page, "Sign in").click()
+
+    first, second = (enrolled(server, workspace, "editor", name=f"{workspace}-{n}") for n in (1, 2))
+    first.client().save(beam())
+    first.client().copy_flow("beam", "drawn")
+    page = sign_in(browser, first, "flows/drawn")
+    rename(page, "Node check", "private")
+    expect_unsaved(page, 1)
+    change_to(second)
+    expect(card(page, "Node check")).to_be_visible()
+    expect_saved(page)
+    change_to(first)
+    expect(card(page, "Node private")).to_be_visible()

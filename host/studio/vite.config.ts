@@ -1,8 +1,21 @@
 // How the app is bundled for `pxlab` to serve under /studio/.
-import { defineConfig } from "vite";
+import { readFileSync } from "node:fs";
+import { defineConfig, type Plugin } from "vite";
+import { dependencies } from "./package.json";
+
+/** Vite lists only the packages that have code in the bundle. */
+const fontLicences: Plugin = {
+  name: "font-licences",
+  generateBundle() {
+    const fonts = Object.keys(dependencies).filter((name) => name.startsWith("@fontsource"));
+    const texts = fonts.map((name) => `## ${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`);
+    this.emitFile({ type: "asset", fileName: "font-licences.txt", source: texts.join("\n") });
+  },
+};
 
 export default defineConfig({
   base: "/studio/",
+  plugins: [fontLicences],
   esbuild: { jsx: "automatic" },
   // The server replaces this in index.html with the nonce of each response's content security policy.
   html: { cspNonce: "__CSP_NONCE__" },

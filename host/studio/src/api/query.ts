@@ -1,5 +1,5 @@
 // Reading and changing server state, with its cache.
-import { QueryClient, type UseQueryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { QueryClient, queryOptions, type UseQueryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { api, body, Refusal } from "./client";
 import { type Project, useProject } from "./project";
 
@@ -40,9 +40,19 @@ export function useProjectMutation<Result, Given = void>(
   });
 }
 
-export function useIdentity() {
-  return useQuery({ queryKey: ["me"], queryFn: () => body(api.GET("/v1/me")), staleTime: 60_000 });
+const identity = queryOptions({ queryKey: ["me"], queryFn: () => body(api.GET("/v1/me")), staleTime: 60_000 });
+
+export const useIdentity = () => useQuery(identity);
+
+let account = "";
+
+/** Wait for it before using `ownName`. */
+export async function learnAccount() {
+  account = (await queryClient.fetchQuery(identity)).name;
 }
+
+/** For what a tab stores, which the next person to sign in there must not be shown. */
+export const ownName = (name: string) => `pxlab.${name}#${account}`;
 
 /** Every page of a list that is read by `after=KEY`. */
 export async function allPages<T>(read: (last: T | undefined, limit: number) => Promise<{ data?: T[] }>) {

@@ -1,7 +1,7 @@
 // The Flows area: the list, or one Flow.
 import { useQuery } from "@tanstack/react-query";
 import { useParams, useSearchParams } from "react-router";
-import { body, useProject } from "../api";
+import { body, learnAccount, useProject } from "../api";
 import { useTrail } from "../documents";
 import { Loaded, Page } from "../ui";
 import { FlowList } from "./FlowList";
@@ -14,7 +14,11 @@ function OpenFlow({ flowKey, revisionRef, release }: { flowKey: string; revision
   const opening = useQuery({
     queryKey: ["opened flow", project.id, flowKey, revisionRef, release],
     queryFn: () =>
-      Promise.all([body(readView(project, flowKey, { revisionRef, package: release })), import("./FlowEditor")]),
+      Promise.all([
+        body(readView(project, flowKey, { revisionRef, package: release })),
+        import("./FlowEditor"),
+        learnAccount(),
+      ]),
     staleTime: Number.POSITIVE_INFINITY,
     gcTime: 0,
     structuralSharing: false,

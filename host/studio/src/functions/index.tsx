@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { SquareFunction } from "lucide-react";
 import { useState } from "react";
 import { useLocation, useNavigate, useParams } from "react-router";
-import { body, type Project, useProject } from "../api";
+import { body, learnAccount, type Project, useProject } from "../api";
 import { ListPage, NewDialog, useTrail } from "../documents";
 import { Loaded, Page } from "../ui";
 import { branchWork, newWork, type Work } from "./work";
@@ -47,7 +47,7 @@ function OpenFunction({ functionKey }: { functionKey: string }) {
   const crumbs = trail.length > 0 ? trail : [{ label: "Functions", to: project.href("functions") }];
   const opening = useQuery({
     queryKey: ["opened function", project.id, functionKey, search],
-    queryFn: () => Promise.all([readWork(project, functionKey, search), import("./FunctionEditor")]),
+    queryFn: () => Promise.all([readWork(project, functionKey, search), import("./FunctionEditor"), learnAccount()]),
     staleTime: Number.POSITIVE_INFINITY,
     gcTime: 0,
     structuralSharing: false,

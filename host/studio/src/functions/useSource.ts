@@ -1,7 +1,7 @@
 // The text being edited, kept for this tab until it is saved, and what the server makes of it.
 import { keepPreviousData } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { useProject, useProjectQuery } from "../api";
+import { ownName, useProject, useProjectQuery } from "../api";
 import { useLeaveWarning } from "../ui";
 import { validate, type Work } from "./work";
 
@@ -10,7 +10,7 @@ const PAUSE_MS = 600;
 
 export function useSource(work: Work, readOnly: boolean) {
   const base = JSON.stringify([work.functionKey, work.saved?.target]);
-  const name = `pxlab.source.${useProject().id}/${base}`;
+  const name = ownName(`source.${useProject().id}/${base}`);
   const [source, setSource] = useState(() => sessionStorage.getItem(name) ?? work.source);
   const [checked, setChecked] = useState(source);
   useEffect(() => {

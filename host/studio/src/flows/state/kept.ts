@@ -1,5 +1,5 @@
 // Unsaved changes, kept for this tab, so that a reload or a visit to another screen loses none.
-import type { Project } from "../../api";
+import { ownName, type Project } from "../../api";
 import type { Command } from "../model/types";
 
 interface Kept {
@@ -8,7 +8,7 @@ interface Kept {
   edits: Command[][];
 }
 
-const name = (project: Project, flowKey: string) => `pxlab.draft.${project.id}/${flowKey}`;
+const name = (project: Project, flowKey: string) => ownName(`draft.${project.id}/${flowKey}`);
 
 export function readKept(project: Project, flowKey: string): Kept | null {
   return JSON.parse(sessionStorage.getItem(name(project, flowKey)) ?? "null");
