@@ -193,3 +193,15 @@ def test_only_run_starts_a_supervisor_and_stop_ends_it(empty_home):
     assert f"pid {status['pid']}" in empty_home.pxlab("status").stdout
     assert empty_home.pxlab("stop").stdout == ""
     assert empty_home.pid is None
+
+
+def test_bash_completes_commands_and_their_options(home):
+    write("pxlab.bash", home.pxlab("completions", "bash").stdout)
+
+    def completed(*words):
+        line = f"COMP_WORDS=(pxlab {' '.join(words)}); COMP_CWORD={len(words)}"
+        call = f"_pxlab pxlab {words[-1]} {('pxlab', *words)[-2]}"
+        return home.execute("bash", "-c", f'. ./pxlab.bash; {line}; {call}; echo "${{COMPREPLY[@]}}"').stdout
+
+    assert completed("bat").split() == ["batch", "batches"]
+    assert completed("run", "--ref").split() == ["--refresh"]

@@ -32,7 +32,7 @@ mod trust;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use pxflow_core::Faults;
 use pxflow_runtime::compiler;
 
@@ -128,6 +128,8 @@ enum Command {
     People(accounts::Command),
     /// Compile the Python interpreter now, instead of on first use
     Prepare(prepare::Arguments),
+    /// Print the script with which a shell completes these commands
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Whether a command did its work. One that did not has said why, or returns the faults.
@@ -171,9 +173,17 @@ pub fn main() -> ExitCode {
         Command::People(command) => accounts::main(command),
         Command::Prepare(arguments) => prepare::prepare(&arguments),
         Command::Dependency(command) => dependency::main(command),
+        Command::Completions { shell } => completions(shell),
     };
     match done.inspect_err(terminal::show_faults) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) | Err(_) => ExitCode::FAILURE,
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Done {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "pxlab", &mut script);
+    terminal::print(String::from_utf8_lossy(&script).trim_end())?;
+    Ok(true)
 }
