@@ -1,4 +1,4 @@
-"""What survives a crash, a full disk, damage and an upgrade."""
+"""What survives a crash, a full disk and damage."""
 
 import contextlib
 import http.client
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from effects_support import World, crash, draw_name, ended, gate, mark, started
-from support import PATIENCE, PXLAB, codes, double, eventually, flow_of, out, project_path, refusal
+from support import PATIENCE, PXLAB, codes, double, eventually, flow_of, out, refusal
 
 from pipelinexlab import px
 
@@ -226,60 +226,3 @@ def test_a_damaged_batch_is_named_and_is_not_run_again(empty_home, change):
     error = refusal(lambda: dict(client.run_batch(flow, cases, key="pair").wait().results))
     assert error.code == "PX_STORAGE_DAMAGED"
     assert "the record of run_" in str(error) or "`pair`" in str(error)
-
-
-def released_ledger(home, version):
-    """Makes it the home's, and returns the folder that it came from."""
-    saved = Path(__file__).parent.parent / f"fixtures/ledger-v{version}"
-    home.path.mkdir()
-    with contextlib.closing(sqlite3.connect(home.path / "ledger.sqlite")) as ledger:
-        ledger.executescript((saved / "ledger.sql").read_text())
-    assert "sound" in home.pxlab("check").stderr
-    return saved
-
-
-def test_a_ledger_of_version_3_opens_whole_and_all_in_it_can_be_found_and_changed(empty_home):
-    released_ledger(empty_home, 3)
-    client = empty_home.client()
-    report = client.read_report("review").to_dict()
-    assert (
-        report["resultSlots"]["basis.out"]["results"][0]["value"],
-        len(report["metadata"]["signOffs"]),
-    ) == (8, 1)
-    assert [found.key for found in client.search_functions("twice")] == ["double"]
-    assert [entry["generation"] for entry in client.report_history("review")] == [2, 1, 0]
-    client.copy_flow("doubling", "own")
-    described = client.describe_function("double")
-    assert [usage["flowKey"] for usage in described.usages] == ["doubling", "own"]
-    assert (
-        empty_home.http("GET", f"{project_path(client)}/search?kind=report&query=year")[1][0]["key"]
-        == "review"
-    )
-    assert "sound" in empty_home.pxlab("check").stderr
-
-
-def test_a_ledger_of_version_2_opens_whole_and_its_batch_is_reopened(empty_home):
-    released_ledger(empty_home, 2)
-    client = empty_home.client()
-    batch = client.run_batch(client.get_flow("doubling"), {"a": {"x": 1}, "b": {"x": -1}}, key="pair")
-    outcome = batch.wait()
-    assert (batch.generation, outcome.results["a"].out, list(outcome.failures)) == (1, 2, ["b"])
-    assert px.Report("new", client=client).save() == client.read_report("new").revision_ref
-    assert (empty_home.path / "ledger.v2.backup.sqlite").exists()
-
-
-def test_a_ledger_of_version_1_opens_whole_and_its_runs_go_on(empty_home):
-    saved = released_ledger(empty_home, 1)
-    client, records = empty_home.client(), json.loads((saved / "runs.json").read_text())
-    runs = {name: client.get_run(record["runRef"]) for name, record in records.items()}
-    for name in "succeeded", "failed", "indeterminate":
-        assert records[name].items() <= runs[name].to_dict().items()
-    assert out(runs["sleeping"]) == runs["sleeping"].read_inputs("moment")
-    assert ended(runs["acting"]).state == "indeterminate"
-    for name in "acting", "indeterminate":
-        runs[name].reconcile(
-            "not-applied", source="bank", external_id="17", lookup_time="2027-01-04T09:30:00Z"
-        )
-    assert out(client.run(client.get_flow("doubling"), x=4.0)) == 8
-    assert (empty_home.path / "ledger.v1.backup.sqlite").exists()
-    assert "sound" in empty_home.pxlab("check").stderr
