@@ -222,3 +222,8 @@ def double(x: float) -> float:
 def sleep_until(moment: float) -> float:
     time.sleep(max(0, moment - time.time()))
     return moment
+
+
+def examples(page, language="python"):
+    """The code blocks of such a page as `docs/running.md`."""
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pymupdf
 import pytest
 from report_support import APPLIED, Page, beam, pages, projected
-from support import EXAMPLES, ROOT, flow_of, project, refusal, write
+from support import EXAMPLES, examples, flow_of, project, refusal, write
 
 from pipelinexlab import px
 
@@ -38,8 +38,8 @@ def test_the_girder_example_is_a_whole_calculation_package(home):
 
 
 def test_the_example_of_the_manual_runs(home):
-    write("beam.py", re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[0])
-    script = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reports.md").read_text(), re.DOTALL)[0]
+    write("beam.py", examples("README.md")[0])
+    script = examples("docs/reports.md")[0]
     assert home.python(write("report.py", script)).stdout == "2520.0 current\n"
     assert "Midspan moment 2520 kN·m" in pages(path="beam.pdf")[0]
 
