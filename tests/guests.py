@@ -34,6 +34,19 @@ def build_variables():
     return {"CARGO_TARGET_DIR": os.environ.get("PXLAB_GUEST_TARGET") or str(workshop() / "target")}
 
 
+def made_from(home, folder, out="built.px"):
+    """Runs a folder's examples, then builds it, as its publisher would."""
+    for arguments in (["test", folder], ["build", folder, "--out", out]):
+        done = subprocess.run(
+            [PXLAB, "package", *arguments],
+            env=home.environment | build_variables(),
+            capture_output=True,
+            text=True,
+            timeout=BUILD_PATIENCE,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
 @functools.cache
 def source(folder):
     """A package's folder, ready to build. One with a Makefile is made in a copy, outside the checkout."""

@@ -7,10 +7,10 @@ import socket
 import subprocess
 from pathlib import Path
 
-import guests
 import pytest
+from guests import made_from
 from packaging_support import RELEASE, admit, folder, reasons, result, scaling, untrusted, v1_entries, zip_up
-from support import PXLAB, codes, eventually, out, refusal, values, write
+from support import codes, eventually, out, refusal, values, write
 
 from pipelinexlab import px
 
@@ -40,18 +40,6 @@ def registry(tmp_path_factory):
             yield f"127.0.0.1:{port}"
         finally:
             server.terminate()
-
-
-def made_from(home, source):
-    for arguments in (["test", source], ["build", source, "--out", "built.px"]):
-        done = subprocess.run(
-            [PXLAB, "package", *arguments],
-            env=home.environment | guests.build_variables(),
-            capture_output=True,
-            text=True,
-            timeout=guests.BUILD_PATIENCE,
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
 
 
 def python_template(home):
