@@ -145,6 +145,9 @@ def test_an_upgrade_leaves_pins_alone_and_uses_tells_them_apart(home, client):
     for version, flow_key in (("0.1.0", "old"), ("0.2.0", "new")):
         uses = home.json("package", "uses", f"tools@{version}", *project(client))
         assert [(use["flowKey"], use["nodeKey"]) for use in uses] == [(flow_key, "node")]
+    for mistyped in "tool", "tools@0.0.9":
+        refused = home.pxlab("package", "uses", mistyped, *project(client), exits=1)
+        assert "PX_PACKAGE_NOT_INSTALLED" in refused.stderr
 
 
 def test_an_upgrade_that_asks_for_more_needs_a_new_grant(home, client):

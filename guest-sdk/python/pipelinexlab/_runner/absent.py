@@ -23,4 +23,5 @@ def explain(module: str) -> str:
             return f"{lack}, which needs {need}"
     if top in sys.stdlib_module_names or top in sys.modules:
         return lack
-    return f"{lack}; add its distribution with `pxlab dependency add`, and import it by name in the Function"
+    ways = "with `pxlab dependency add`, or to `dependencies` in a package's pxpackage.toml"
+    return f"{lack}; add its distribution {ways}, and import it by name in the Function"

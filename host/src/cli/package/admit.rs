@@ -7,7 +7,7 @@ use pxflow_core::capability::{Grant, Grantee};
 use pxflow_core::component::CatalogEntry;
 use pxflow_core::{Code, Diagnostic, Faults};
 use pxflow_runtime::{InstalledRelease, ReleaseState, Usage, is_named};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::cli::context::{self, InProject};
 use crate::cli::{Done, results, terminal};
@@ -97,7 +97,11 @@ pub fn activate(named: &Named) -> Done {
             ));
         }
     }
-    terminal::say(&format!("To import it in a Flow: pxlab package stubs {key}{}", project.option()));
+    terminal::say(&format!(
+        "To import it in a Flow: pxlab package stubs {}{}",
+        title(&activated),
+        project.option()
+    ));
     Ok(true)
 }
 
@@ -123,7 +127,13 @@ pub fn uses(named: &Named) -> Done {
             format!("{}@{}", pin.package_key, pin.package_version),
         ]
     };
-    results::list(&named.ask::<Vec<_>>(Method::GET, "usages")?, named.json, row, "No Flow uses it.")
+    let usages: Vec<Usage> = named.ask(Method::GET, "usages")?;
+    if usages.is_empty() {
+        // A mistyped name must not pass for an unused release.
+        let route = format!("/packages/{}", client::escaped(&named.name));
+        named.project.client()?.ask::<IgnoredAny>(Method::GET, &route, Payload::Nothing)?;
+    }
+    results::list(&usages, named.json, row, "No Flow uses it.")
 }
 
 /// Of the last installed release that is active and has that name.
