@@ -224,6 +224,6 @@ def sleep_until(moment: float) -> float:
     return moment
 
 
-def examples(page, language="python"):
+def code_blocks(page, language="python"):
     """The code blocks of such a page as `docs/running.md`."""
     return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)

@@ -79,7 +79,7 @@ def test_a_canonical_file_keeps_its_bytes_and_its_version(data):
 
 
 def test_the_manuals_example_is_a_valid_document():
-    example = support.examples("docs/formats.md", "json")[0]
+    example = support.code_blocks("docs/formats.md", "json")[0]
     assert px.loads(example.encode()).to_dict() == json.loads(example)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from packaging_support import admit, build
-from support import EXAMPLES, examples, write
+from support import EXAMPLES, code_blocks, write
 
 BEAM = "from pipelinexlab import px\nfrom beam import flow\nclient = px.Client()\n"
 SECTIONS = """\
@@ -41,12 +41,12 @@ with contextlib.suppress(px.Error):
 @pytest.fixture
 def printed(empty_home):
     """What a script of these parts prints, beside the README's example."""
-    write("beam.py", examples("README.md")[0])
+    write("beam.py", code_blocks("README.md")[0])
     return lambda *parts: empty_home.python(write("example.py", "\n".join(parts))).stdout
 
 
 def test_functions(empty_home, printed):
-    flow, record, trace, component, placing, subflow = examples("docs/functions.md")
+    flow, record, trace, component, placing, subflow = code_blocks("docs/functions.md")
     given = "w, L, M_Rd = 35.0, 24.0, 3000.0"
     shown = 'print(M, governing_load([LoadCase(name="a", w=10.0)]))'
     assert printed(flow, record, given, trace, shown) == "Effects(M_Ed=2520.0)\n2520.0 13.5\n"
@@ -61,24 +61,24 @@ def test_functions(empty_home, printed):
 
 
 def test_running(printed):
-    assert printed(BEAM, *examples("docs/running.md")) == "2520.0 kN*m\n"
+    assert printed(BEAM, *code_blocks("docs/running.md")) == "2520.0 kN*m\n"
 
 
 def test_batches(printed):
-    assert printed(BEAM, *examples("docs/batches.md")) == "3937.5 uls_02\n"
+    assert printed(BEAM, *code_blocks("docs/batches.md")) == "3937.5 uls_02\n"
     assert Path("results.xlsx").exists()
 
 
 def test_editing(empty_home, printed):
-    assert "beam.py" in printed(BEAM, "client.save(flow)", *examples("docs/editing.md"))
+    assert "beam.py" in printed(BEAM, "client.save(flow)", *code_blocks("docs/editing.md"))
     assert empty_home.pxlab("run", "beam.py", "-i", "length=24").stdout.split() == ["moment", "1920", "kN*m"]
 
 
 def test_durability(printed):
-    assert "PO-1042" in printed(CUT_SHORT, *examples("docs/durability.md"))
+    assert "PO-1042" in printed(CUT_SHORT, *code_blocks("docs/durability.md"))
 
 
 def test_apps(empty_home, printed):
     empty_home.python(EXAMPLES / "streamlit_page/bearing.py")
     empty_home.pxlab("app", "publish", "bearing_check")
-    assert printed(BEAM, *examples("docs/apps.md"), "print(snapshot.results.pressure)") == "225.0\n"
+    assert printed(BEAM, *code_blocks("docs/apps.md"), "print(snapshot.results.pressure)") == "225.0\n"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from guests import made_from
 from packaging_support import RELEASE, admit, folder, reasons, result, scaling, untrusted, v1_entries, zip_up
-from support import codes, eventually, examples, out, refusal, values, write
+from support import code_blocks, codes, eventually, out, refusal, values, write
 
 from pipelinexlab import px
 
@@ -128,17 +128,17 @@ def test_pulling_what_a_registry_lacks_writes_nothing(home, registry):
 
 
 def test_the_guide_signs_a_package_in_at_most_six_commands(empty_home):
-    publishing, operating, *_ = examples(GUIDE, "sh")
+    publishing, operating, *_ = code_blocks(GUIDE, "sh")
     assert len(publishing.splitlines()) <= 6
     for line in (publishing + operating).splitlines():
         program, *arguments = shlex.split(line, comments=True)
         assert program == "pxlab"
         empty_home.pxlab(*arguments)
     assert empty_home.json("package", "verify", "beams.pxcomponent")["verified"]
-    [script] = examples(GUIDE, "python")
+    [script] = code_blocks(GUIDE, "python")
     empty_home.pxlab("package", "stubs", "beams")
     assert values(empty_home.json("run", write("flow.py", script), "-i", "M_Ed=177.5")) == {"used": 0.5}
-    write("beams/examples.json", examples(GUIDE, "json")[0])
+    write("beams/examples.json", code_blocks(GUIDE, "json")[0])
     empty_home.pxlab("package", "test", "beams")
 
 

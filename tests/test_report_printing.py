@@ -7,7 +7,7 @@ from pathlib import Path
 import pymupdf
 import pytest
 from report_support import APPLIED, Page, beam, pages, projected
-from support import EXAMPLES, examples, flow_of, project, refusal, write
+from support import EXAMPLES, code_blocks, flow_of, project, refusal, write
 
 from pipelinexlab import px
 
@@ -38,8 +38,8 @@ def test_the_girder_example_is_a_whole_calculation_package(home):
 
 
 def test_the_example_of_the_manual_runs(home):
-    write("beam.py", examples("README.md")[0])
-    script = examples("docs/reports.md")[0]
+    write("beam.py", code_blocks("README.md")[0])
+    script = code_blocks("docs/reports.md")[0]
     assert home.python(write("report.py", script)).stdout == "2520.0 current\n"
     assert "Midspan moment 2520 kN·m" in pages(path="beam.pdf")[0]
 
