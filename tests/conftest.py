@@ -1,5 +1,6 @@
 """Temporary homes for the installed product. Each one's supervisor is stopped when its tests end."""
 
+import functools
 import os
 import re
 
@@ -12,6 +13,7 @@ pytest.register_assert_rewrite("support", "studio_support")
 
 from studio_support import browser, chromium, studio  # noqa: E402, F401
 from support import Home  # noqa: E402
+from wheels import wheel  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -44,6 +46,16 @@ def empty_home(tmp_path_factory, tmp_path, cache, monkeypatch):
 def client(home, tmp_path) -> px.Client:
     """A client of a Project that no other test uses."""
     return home.client("_".join(re.findall("[a-z0-9]+", tmp_path.name.lower())))
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Puts a wheel on the only index that pip is told of."""
+    index = tmp_path / "index"
+    index.mkdir()
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(index))
+    return functools.partial(wheel, index)
 
 
 @pytest.fixture(scope="session")

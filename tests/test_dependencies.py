@@ -1,6 +1,5 @@
 """A Project's Python distributions: resolving, locking, and the environment that a Function is saved with."""
 
-import functools
 import hashlib
 import json
 import os
@@ -20,15 +19,7 @@ from pipelinexlab import px
 NATIVE = "cp314-cp314-manylinux2014_x86_64"
 FAILED = ["PX_DEPENDENCY_RESOLUTION_FAILED"]
 
-
-@pytest.fixture(autouse=True)
-def publish(tmp_path, monkeypatch):
-    """Puts a wheel on the only index that pip is told of."""
-    index = tmp_path / "index"
-    index.mkdir()
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    monkeypatch.setenv("PIP_FIND_LINKS", str(index))
-    return functools.partial(wheel, index)
+pytestmark = pytest.mark.usefixtures("publish")
 
 
 @px.function(key="steel_version")

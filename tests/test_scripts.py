@@ -9,7 +9,7 @@ import sys
 import textwrap
 import time
 
-from jupyter_client.manager import start_new_kernel
+from notebook_support import Notebook
 from support import DESIGN_EXAMPLE, PATIENCE, SLOW_FLOW, write
 
 
@@ -76,26 +76,11 @@ CELLS = [
 ]
 
 
-def test_a_jupyter_kernel_runs_a_flow_and_sees_edits(home, tmp_path):
-    manager, kernel = start_new_kernel(PATIENCE, env=home.environment | {"IPYTHONDIR": str(tmp_path)})
-    printed = []
-
-    def execute(cell):
-        def keep(message):
-            printed.append(message["content"].get("text", ""))
-
-        return kernel.execute_interactive(cell, timeout=PATIENCE, output_hook=keep)["content"]
-
-    try:
-        for cell in CELLS:
-            reply = execute(cell)
-            assert reply["status"] == "ok", reply
-        assert "first 42\nsecond 23\n" in "".join(printed)
-        execute(CELLS[3].replace("helper(x)", "x"))
-        assert "PX_SOURCE_CAPTURE_FAILED" in execute("client.run(flow, x=1)")["evalue"]
-    finally:
-        kernel.stop_channels()
-        manager.shutdown_kernel(now=True)
+def test_a_jupyter_kernel_runs_a_flow_and_sees_edits(home):
+    with Notebook(home) as notebook:
+        assert "first 42\nsecond 23\n" in notebook.run(*CELLS)
+        notebook.run(CELLS[3].replace("helper(x)", "x"))
+        assert "PX_SOURCE_CAPTURE_FAILED" in notebook.error("client.run(flow, x=1)")
 
 
 def test_the_repl_runs_a_flow_and_sees_edits(home, tmp_path):
