@@ -181,6 +181,10 @@ def test_the_work_of_two_teams_outlives_a_move_and_a_restore(services, cache, tm
     ben.pxlab("app", "remove", "section", *BRIDGE)
     ben.pxlab("report", "run", "beam", "--set", "span=100 m", *BRIDGE)
     shut_down(server, worker)
+    # With no server, nothing falls back on a ledger that is not the database.
+    for command in ("backup", "stale"), ("account", "list"):
+        assert "in a shared database" in Home(server.home, cache).pxlab(*command, exits=1).stderr
+    assert "PXLAB_DATABASE is set" in owner.pxlab("account", "list", env=shared, exits=1).stderr
     spare = Home(tmp_path / "spare", cache)
     assert "is sound" in spare.pxlab("check", "nightly").stderr
     spare.pxlab("restore", "nightly")

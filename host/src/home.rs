@@ -4,7 +4,7 @@ use std::fs::{self, DirBuilder, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use pxflow_core::{Diagnostic, json};
+use pxflow_core::{Code, Diagnostic, json};
 pub use pxflow_runtime::Folders;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,7 @@ use crate::protocol::broken;
 /// The budget of all running guests together.
 pub const NODE_CACHE_VARIABLE: &str = "PXLAB_NODE_CACHE_MB";
 pub const MEMORY_VARIABLE: &str = "PXLAB_MEMORY_MB";
+const SHARED_MARK: &str = "uses-shared-database";
 
 /// `PXLAB_HOME` and `PXLAB_CACHE`, or else the platform's usual folders.
 pub fn folders() -> Result<Folders, Diagnostic> {
@@ -65,6 +66,24 @@ impl Home<'_> {
     /// A client holds this while it starts a supervisor, so that the others wait and share it.
     pub fn start_lock(&self) -> Result<File, Diagnostic> {
         self.open("start.lock")
+    }
+
+    /// From now on, its own ledger is out of date.
+    pub fn mark_shared(&self) -> Result<(), Diagnostic> {
+        self.open(SHARED_MARK).map(drop)
+    }
+
+    /// Before its own ledger is used, which must not be taken for the database's.
+    pub fn check_unshared(&self) -> Result<(), Diagnostic> {
+        let mark = self.0.join(SHARED_MARK);
+        if !mark.exists() {
+            return Ok(());
+        }
+        let message = format!("the data of {} is in a shared database", self.0.display());
+        Err(Diagnostic::new(Code::SchemaInvalid, message).help(format!(
+            "start its server, and give `serve`, `backup` and `check` its settings; or delete {} to use the home's own ledger",
+            mark.display()
+        )))
     }
 
     pub fn log_path(&self) -> PathBuf {

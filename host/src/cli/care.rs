@@ -21,7 +21,10 @@ fn place(settings: &Settings) -> Result<(Place, String), Faults> {
                 .help("run it on the server's machine, or give `--database` and `--objects`")
                 .into())
         }
-        None => Ok((place.clone(), place.home.display().to_string())),
+        None => {
+            home::Home(&place.home).check_unshared()?;
+            Ok((place.clone(), place.home.display().to_string()))
+        }
     }
 }
 

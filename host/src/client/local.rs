@@ -130,6 +130,12 @@ pub fn prepare(folders: &Folders, program: &Path) -> Result<(), Diagnostic> {
 }
 
 fn start(folders: &Folders, program: &Path) -> Result<Address, Faults> {
+    // What it would start works on the home's own ledger, where a revoked token would only seem revoked.
+    if std::env::var_os("PXLAB_DATABASE").is_some_and(|url| !url.is_empty()) {
+        let fault =
+            crate::server::settings::invalid("PXLAB_DATABASE is set, and no server is running on this home");
+        return Err(fault.help("start it with `pxlab serve`, or name one with PXLAB_URL").into());
+    }
     let home = Home(&folders.home);
     let cannot_run = |error| broken(format!("run {}", program.display()), error);
     prepare(folders, program)?;

@@ -76,6 +76,9 @@ pub fn serve(folders: Folders, options: &Options<'_>) -> Result<(), Faults> {
     let home = Home(&folders.home);
     home.create()?;
     let lock = lock(&home)?;
+    if options.settings.database.is_none() {
+        home.check_unshared()?;
+    }
     home.withdraw();
     raise_open_files();
     let executor = pxflow_runtime::executor().map_err(|error| broken("start threads", error))?;
@@ -156,6 +159,9 @@ async fn serve_until_unwanted(folders: Folders, options: &Options<'_>) -> Result
         url = Some(format!("{}://{address}", if settings.tls_key.is_some() { "https" } else { "http" }));
     }
     let home = Home(&supervisor.folders.home);
+    if settings.database.is_some() {
+        home.mark_shared()?;
+    }
     home.publish(&supervisor.address)?;
     (options.ready)(&Ready {
         address: &supervisor.address,
