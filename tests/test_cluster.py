@@ -124,7 +124,8 @@ def test_files_secrets_and_trust_reach_every_machine(start, workspace, empty_hom
         result(client, scaling(client))
     assert ended_by(worker) == 3
     first.kill()
-    assert "not running" in Home(first.home, first.variables["PXLAB_CACHE"]).pxlab("runs", exits=1).stderr
+    refused = Home(first.home, first.variables["PXLAB_CACHE"]).pxlab("runs", exits=1)
+    assert "shared database" in refused.stderr
 
 
 def test_a_home_moves_to_postgresql_and_back_whole(services, store, start, empty_home, cache, tmp_path):
